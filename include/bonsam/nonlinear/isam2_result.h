@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "bonsam/core/key.h"
+#include "bonsam/core/small_vector.h"
+
+namespace bonsam {
+
+/// Names a factor in a solver and in that solver's copies. It never comes to name another factor.
+enum class FactorHandle : std::uint64_t {};
+
+/// Variables that can move together at no cost.
+struct UndeterminedGroup {
+  /// An update's result lists this many keys at most, so that it stays cheap; `ISAM2::diagnose` lists them all.
+  static constexpr std::size_t kMostKeysInResult = 64;
+
+  KeyVector keys;  ///< Ascending.
+  std::size_t freeDirections = 0;
+  /// Nothing ties these variables to the world, and the oldest of them is held still. Otherwise the free directions
+  /// take the minimum-norm step.
+  bool unanchored = false;
+};
+
+struct ISAM2Result {
+  SmallVector<FactorHandle, 8> newFactorHandles;  ///< One for each new factor, in order.
+
+  // The counts are summed over the Gauss-Newton steps.
+  std::size_t variablesRelinearized = 0;
+  std::size_t factorsLinearized = 0;
+  std::size_t variablesReeliminated = 0;
+  int iterations = 0;  ///< Gauss-Newton steps taken; 0 if there was nothing to do.
+
+  /// No variable is known to be due for relinearization.
+  bool converged = false;
+  bool usedQR = false;
+
+  std::vector<UndeterminedGroup> undetermined;  ///< Of the whole graph, not of this update alone.
+  KeyVector movedKeys;                          ///< Whose estimate changed, if `ISAM2Params::listMovedKeys`.
+};
+
+}  // namespace bonsam
