@@ -1,0 +1,1 @@
+bonsam_add_layer(io io/dialect.cpp io/file_writer.cpp io/read_graph.cpp io/record_scanner.cpp io/write_g2o.cpp)
