@@ -1,0 +1,37 @@
+find_package(hwy REQUIRED)
+find_package(TBB REQUIRED)
+
+# SuiteSparse has CMake packages only from version 7 on.
+foreach(name IN ITEMS CCOLAMD CAMD)
+  find_package(${name} CONFIG QUIET)
+  if(TARGET SuiteSparse::${name})
+    list(APPEND orderings SuiteSparse::${name})
+  else()
+    string(TOLOWER ${name} file)
+    find_path(BONSAM_${name}_INCLUDE_DIR ${file}.h PATH_SUFFIXES suitesparse REQUIRED)
+    find_library(BONSAM_${name}_LIBRARY ${file} REQUIRED)
+    list(APPEND orderings ${BONSAM_${name}_LIBRARY})
+    list(APPEND ordering_headers ${BONSAM_${name}_INCLUDE_DIR})
+  endif()
+endforeach()
+
+bonsam_add_layer(bayestree
+  back_substitution.cpp
+  covariance.cpp
+  detached_top.cpp
+  engine.cpp
+  forest.cpp
+  free_directions.cpp
+  front_eliminator.cpp
+  kernels/kernels.cpp
+  numeric.cpp
+  ordering.cpp
+  ordering_policy.cpp
+  parallel.cpp
+  storage/block_arena.cpp
+  storage/journal.cpp
+  symbolic.cpp
+  tiered_elimination.cpp)
+target_include_directories(bonsam_bayestree SYSTEM PRIVATE ${ordering_headers})
+target_link_libraries(bonsam_bayestree PUBLIC hwy::hwy PRIVATE TBB::tbb ${orderings})
+target_link_libraries(bonsam PRIVATE hwy::hwy TBB::tbb ${orderings})

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "bonsam/core/export.h"
+#include "bonsam/core/factor_handle.h"
 #include "bonsam/core/key.h"
 
 namespace bonsam {
@@ -14,12 +15,16 @@ class BONSAM_EXPORT Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message) : std::runtime_error(message) {}
   Error(Key key, const std::string& message) : std::runtime_error(message), key_(key) {}
+  Error(std::optional<FactorHandle> factor, const std::string& message) : std::runtime_error(message), factor_(factor) {}
 
   /// The variable at fault, where there is one.
   [[nodiscard]] std::optional<Key> key() const { return key_; }
+  /// The factor at fault, where it is one that the solver holds.
+  [[nodiscard]] std::optional<FactorHandle> factor() const { return factor_; }
 
  private:
   std::optional<Key> key_;
+  std::optional<FactorHandle> factor_;
 };
 
 /// A key that names no variable.

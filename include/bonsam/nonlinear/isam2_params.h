@@ -35,6 +35,10 @@ struct ISAM2Params {
   /// axis's stiffness and the size of the residuals.
   std::optional<double> wildfireThreshold;
 
+  /// Set, steps are Powell's dogleg steps within a trust region that starts at this Euclidean radius, and none raises
+  /// the error. Unset, they are Gauss-Newton steps.
+  std::optional<double> doglegRadius;
+
   Factorization factorization = Factorization::Automatic;
 
   /// Refuse, with UndeterminedError, an update that leaves any direction free.

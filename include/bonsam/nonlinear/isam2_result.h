@@ -1,16 +1,14 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <string>
 #include <vector>
 
+#include "bonsam/core/factor_handle.h"
 #include "bonsam/core/key.h"
 #include "bonsam/core/small_vector.h"
 
 namespace bonsam {
-
-/// Names a factor in a solver and in that solver's copies. It never comes to name another factor.
-enum class FactorHandle : std::uint64_t {};
 
 /// Variables that can move together at no cost.
 struct UndeterminedGroup {
@@ -24,8 +22,15 @@ struct UndeterminedGroup {
   bool unanchored = false;
 };
 
+/// What the factors leave undetermined.
+struct Diagnosis {
+  std::vector<UndeterminedGroup> groups;
+  std::string text;  ///< A line for each group: which variables and axes are free, why, and the remedy.
+};
+
 struct ISAM2Result {
   SmallVector<FactorHandle, 8> newFactorHandles;  ///< One for each new factor, in order.
+  std::vector<FactorHandle> removedWithVariables;  ///< The factors that went because a variable of theirs was removed.
 
   // The counts are summed over the Gauss-Newton steps.
   std::size_t variablesRelinearized = 0;

@@ -1,0 +1,44 @@
+#include "nonlinear/relinearization_rule.h"
+
+#include <algorithm>
+
+namespace bonsam::nonlinear {
+
+double residualScale(const LiveGraph& graph) {
+  // A graph that fits exactly has no scale of its own; a hundred-thousandth of a sigma then stands in.
+  constexpr double kLeastScale = 1e-10;
+  return std::max(graph.forest().cost() / static_cast<double>(graph.terms().size() + 1), kLeastScale);
+}
+
+void RelinearizationRule::enqueue(Journal& journal, VariableId id) {
+  bool& isQueued = isQueued_.reach(id);
+  if (isQueued) return;
+  journal.save(isQueued) = true;
+  queue_.push_back(journal, id);
+}
+
+void RelinearizationRule::clearQueue(Journal& journal) {
+  for (std::size_t i = 0; i < queue_.size(); ++i) journal.save(isQueued_[queue_[i]]) = false;
+  queue_.clear(journal);
+}
+
+void RelinearizationRule::takeDue(LiveGraph& graph, std::size_t most, Buffer<VariableId>& due) {
+  Journal& journal = graph.journal();
+  const auto& variables = graph.forest().variables;
+  candidates_.clear();
+  for (std::size_t i = 0; i < queue_.size(); ++i) {
+    const VariableId id = queue_[i];
+    const double urgency = variables.contains(id) && !variables[id].isRemoved ? urgencyOf(graph, id) : 0;
+    if (urgency > 0) candidates_.push_back({urgency, id});
+  }
+  clearQueue(journal);
+  if (candidates_.size() > most) {
+    std::nth_element(candidates_.begin(), candidates_.begin() + most, candidates_.end(),
+                     [](const Candidate& a, const Candidate& b) { return a.urgency > b.urgency; });
+    for (std::size_t i = most; i < candidates_.size(); ++i) enqueue(journal, candidates_[i].id);
+    candidates_.truncate(most);
+  }
+  for (const Candidate& candidate : candidates_) due.push_back(candidate.id);
+}
+
+}  // namespace bonsam::nonlinear
