@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "bonsam/io/graph_file.h"
+#include "bonsam/nonlinear/isam2_params.h"
+
+namespace bonsam::cli {
+
+enum class Pattern {
+  Plain,     ///< One update, then the new pose's estimate.
+  Frontend,  ///< Also empty updates, the whole estimate and the new pose's marginal covariance.
+};
+
+struct ReplayOptions {
+  ISAM2Params solver;
+  Pattern pattern = Pattern::Plain;
+  std::size_t steps = std::numeric_limits<std::size_t>::max();
+  bool weakAnchor = false;
+  bool converge = false;
+};
+
+struct StepRecord {
+  double seconds = 0;
+  std::size_t variablesReeliminated = 0;
+};
+
+/// Sums over the results of the timed updates.
+struct UpdateTotals {
+  std::size_t updates = 0;
+  std::size_t updatesWithQR = 0;
+  std::size_t iterations = 0;
+  std::size_t variablesRelinearized = 0;
+  std::size_t factorsLinearized = 0;
+  std::size_t variablesReeliminated = 0;
+};
+
+struct Convergence {
+  double chi2Before = 0;
+  double seconds = 0;
+  int iterations = 0;
+  bool converged = false;
+};
+
+struct ReplayResult {
+  std::vector<StepRecord> steps;
+  double seconds = 0;  ///< The steps, and one read of the whole estimate after them.
+  UpdateTotals totals;
+  std::optional<std::size_t> memoryGrowthBytes;
+  std::size_t freeDirections = 0;                     ///< That the measurements leave undetermined at the end.
+  std::vector<std::vector<double>> newestCovariance;  ///< By rows; under Pattern::Frontend only.
+  std::optional<Convergence> convergence;
+
+  GraphFile estimate;  ///< The estimated vertices, and the replayed measurements in the input's order.
+  double chi2 = 0;     ///< Of the measurements at `estimate`; the anchor does not count.
+};
+
+/// Told of each finished step, outside its time.
+using ProgressCallback = std::function<void(std::size_t done, std::size_t total)>;
+
+/// Feeds a graph to ISAM2 as a robot would have lived it, by the protocol in docs/command-line.md.
+/// @throws InvalidArgumentError if the graph has no pose, and whatever the solver throws.
+ReplayResult replayGraph(const GraphFile& graph, const ReplayOptions& options, const ProgressCallback& onProgress);
+
+}  // namespace bonsam::cli

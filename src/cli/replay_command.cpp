@@ -1,0 +1,91 @@
+#include <iostream>
+
+#include "src/cli/arguments.h"
+#include "src/cli/commands.h"
+#include "src/cli/progress_bar.h"
+#include "src/cli/replay.h"
+#include "src/cli/replay_report.h"
+
+namespace bonsam::cli {
+namespace {
+
+po::options_description describeReplay() {
+  po::options_description options(
+      "Usage: bonsam replay FILE [OPTION...]\n"
+      "Solves a graph file one pose at a time. The solver's defaults need no tuning.\n\nOptions",
+      kHelpWidth);
+  // clang-format off
+  options.add_options()
+      ("dialect", takes("NAME"), "what the file's matrices mean: g2o, gtsam, isam or toro (default: what the file shows)")
+      ("steps", takes("N"), "stop after the Nth pose")
+      ("converge", "iterate to the optimum after the last step")
+      ("pattern", takes("NAME"), "plain (default), or frontend: each step also makes empty updates, and reads the whole "
+                                 "estimate and the new pose's covariance")
+      ("weak-anchor", "hold the first pose by LIO-SAM's weak prior")
+      ("relinearize-threshold", takes("T"), "relinearize a variable once its step reaches T (GTSAM: 0.1)")
+      ("relinearize-skip", takes("N"), "consider relinearizing at every Nth update (GTSAM: 10)")
+      ("relinearize-budget", takes("N"), "relinearize at most N variables in one update")
+      ("wildfire", takes("W"), "stop back-substituting at changes below W (GTSAM: 0.001)")
+      ("qr", "always factorize by QR")
+      ("threads", takes("N"), "use at most N threads (default, or 0: all)")
+      ("output", takes("FILE"), "write the estimate and the measurements as g2o")
+      ("step-times", takes("FILE"), "write each step's time and work as CSV")
+      ("json", "print one JSON object in place of the summary");
+  // clang-format on
+  return options;
+}
+
+ISAM2Params solverParams(const Arguments& arguments) {
+  ISAM2Params params;
+  if (const auto threshold = arguments.number("relinearize-threshold", 0)) params.relinearizeThreshold = *threshold;
+  if (const auto skip = arguments.whole("relinearize-skip", 1)) params.relinearizeSkip = static_cast<int>(*skip);
+  if (const auto budget = arguments.whole("relinearize-budget", 1)) params.relinearizeBudget = *budget;
+  if (const auto wildfire = arguments.number("wildfire", 0)) params.wildfireThreshold = *wildfire;
+  if (const auto threads = arguments.whole("threads", 0)) params.threads = static_cast<int>(*threads);
+  if (arguments.has("qr")) params.factorization = Factorization::QR;
+  return params;
+}
+
+ReplayOptions replayOptions(const Arguments& arguments) {
+  ReplayOptions options;
+  options.solver = solverParams(arguments);
+  options.pattern = arguments.choice<Pattern>("pattern", {{"plain", Pattern::Plain}, {"frontend", Pattern::Frontend}})
+                        .value_or(options.pattern);
+  options.steps = arguments.whole("steps", 1, std::numeric_limits<std::uint64_t>::max()).value_or(options.steps);
+  options.weakAnchor = arguments.has("weak-anchor");
+  options.converge = arguments.has("converge");
+  return options;
+}
+
+std::optional<Dialect> dialectOption(const Arguments& arguments) {
+  const std::optional<std::string> name = arguments.text("dialect");
+  if (!name) return std::nullopt;
+  const std::optional<Dialect> dialect = dialectNamed(*name);
+  if (!dialect) arguments.refuse("dialect", "one of g2o, gtsam, isam, toro");
+  return dialect;
+}
+
+ReplayResult replayWithProgress(const GraphFile& graph, const ReplayOptions& options) {
+  ProgressBar bar;
+  return replayGraph(graph, options, [&](std::size_t done, std::size_t total) { bar.show(done, total); });
+}
+
+}  // namespace
+
+void replayCommand(const std::vector<std::string>& words) {
+  po::options_description description = describeReplay();
+  const Arguments arguments(words, description);
+  if (arguments.has("help")) {
+    std::cout << description;
+    return;
+  }
+  const ReplayOptions options = replayOptions(arguments);
+  const GraphFile graph = readGraph(arguments.file(), dialectOption(arguments));
+  const ReplayResult result = replayWithProgress(graph, options);
+
+  if (const auto file = arguments.text("output")) writeG2o(*file, result.estimate);
+  if (const auto file = arguments.text("step-times")) writeStepTimes(*file, result);
+  (arguments.has("json") ? printJson : printSummary)(std::cout, result, graph.dialect);
+}
+
+}  // namespace bonsam::cli
