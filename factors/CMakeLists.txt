@@ -1,0 +1,11 @@
+bonsam_add_layer(
+  factors
+  check_jacobians.cpp
+  noise_model.cpp
+  noise_model_builder.cpp
+  nonlinear_factor.cpp
+  nonlinear_factor_graph.cpp
+  square_root_information.cpp
+  value_nodes.cpp
+  value_tree.cpp
+  values.cpp)

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <string>
+#include <typeinfo>
+#include <utility>
 
 #include "bonsam/core/export.h"
 #include "bonsam/core/key.h"
@@ -15,6 +18,11 @@ namespace bonsam {
 
 class NonlinearFactor;
 class Values;
+
+namespace noiseModel {
+class Base;
+}
+using SharedNoiseModel = std::shared_ptr<noiseModel::Base>;
 
 /// The values at which a factor is evaluated, one for each of its keys, in the keys' order.
 class FactorArguments {
@@ -71,6 +79,8 @@ class BONSAM_EXPORT NonlinearFactor {
 
   [[nodiscard]] const Keys& keys() const { return keys_; }
   [[nodiscard]] std::size_t size() const { return keys_.size(); }
+  [[nodiscard]] Key front() const { return keys_.front(); }
+  [[nodiscard]] Key back() const { return keys_.back(); }
 
   /// The type that the variable at `keys()[slot]` must have.
   [[nodiscard]] virtual const VariableType& argumentType(std::size_t slot) const = 0;
@@ -98,12 +108,36 @@ class BONSAM_EXPORT NonlinearFactor {
   /// The factor's class and keys, for messages: "BetweenFactor<Pose2>(x1, x2)".
   [[nodiscard]] std::string describe() const;
 
+  /// A copy. Every `ResidualFactor` that can be copied has one; other classes override this to offer it.
+  /// @throws InvalidArgumentError if the class offers none.
+  [[nodiscard]] virtual shared_ptr clone() const;
+
+  /// A `clone` on other variables: one for each slot, or those that `mapping` renames.
+  /// @throws DimensionError if the number of keys differs.
+  [[nodiscard]] shared_ptr rekey(const KeyVector& keys) const;
+  [[nodiscard]] shared_ptr rekey(const std::map<Key, Key>& mapping) const;
+
+  /// A `clone` with other noise.
+  /// @throws InvalidArgumentError if the class has no noise model; DimensionError if `model` does not fit.
+  [[nodiscard]] virtual shared_ptr withNoiseModel(const SharedNoiseModel& model) const;
+
  protected:
+  /// `describe` for constructors, in which the object does not have its final class yet.
+  [[nodiscard]] std::string describeAs(const std::type_info& factorClass) const;
+
   NonlinearFactor(const NonlinearFactor&) = default;
   NonlinearFactor& operator=(const NonlinearFactor&) = default;
 
  private:
   Keys keys_;
 };
+
+namespace detail {
+
+/// The factor's variables in `values`, for `FactorArguments`.
+/// @throws UnknownKeyError, WrongTypeError
+BONSAM_EXPORT SmallVector<const void*, 6> gatherArguments(const NonlinearFactor& factor, const Values& values);
+
+}  // namespace detail
 
 }  // namespace bonsam

@@ -6,7 +6,7 @@
 namespace bonsam {
 
 /// All that the library knows of a variable's type. It is instantiated in the caller's code, from `traits<T>`, by
-/// `variableType<T>()`; each `void*` below points at a T.
+/// `variableType<T>()` in value.h; each `void*` below points at a T.
 struct VariableType {
   const std::type_info* id;
   const char* name;  ///< The same on every build: "Pose2".
@@ -21,6 +21,14 @@ struct VariableType {
   void (*retract)(const void* origin, const double* delta, void* result);
   /// The inverse of `retract`: the step that takes `origin` to `other`.
   void (*localCoordinates)(const void* origin, const void* other, double* delta);
+
+  // What `Values` needs in order to hold a `GenericValue<T>`, the box around a T.
+  bool isPlain;  ///< A T may be copied as bytes, and needs no destruction.
+  std::size_t boxSize;
+  std::size_t boxAlignment;
+  void (*constructBox)(const void* from, void* storage);
+  /// Assigns to an existing T, which stays as it was if this throws. Null where T cannot promise that.
+  void (*assign)(const void* from, void* to);
 };
 
 /// Each shared library has its own copy of a descriptor, so equal addresses are only the quick answer.
