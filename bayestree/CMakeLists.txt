@@ -24,6 +24,14 @@ bonsam_add_layer(bayestree
   free_directions.cpp
   front_eliminator.cpp
   kernels/kernels.cpp
+  linear/eliminated_graph.cpp
+  linear/gaussian_bayes_net.cpp
+  linear/gaussian_bayes_tree.cpp
+  linear/gaussian_factor.cpp
+  linear/gaussian_factor_graph.cpp
+  linear/graphviz.cpp
+  linear/key_ordering.cpp
+  linear/vector_values.cpp
   numeric.cpp
   ordering.cpp
   ordering_policy.cpp

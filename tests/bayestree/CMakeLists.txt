@@ -8,3 +8,6 @@ bonsam_add_tests(engine
 find_package(Threads REQUIRED)
 set_property(TARGET bonsam_engine_tests PROPERTY LINK_LIBRARIES
              bonsam_bayestree Boost::headers Threads::Threads GTest::gmock GTest::gtest_main)
+
+bonsam_add_tests(linear linear_errors_test.cpp linear_test.cpp)
+target_link_libraries(bonsam_linear_tests PRIVATE Threads::Threads)
