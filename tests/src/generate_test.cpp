@@ -24,6 +24,13 @@ TEST_F(GenerateCommand, DependsOnTheSeedAlone) {
   }
 }
 
+// Users quote seeds, so no standard library and no later version may change what one gives.
+TEST_F(GenerateCommand, KeepsItsBytes) {
+  succeed("generate graph --poses 1000 --seed 1");
+  EXPECT_THAT(load("graph"),
+              testing::EndsWith("EDGE_SE2 647 999 0.0196858 -0.0086719 -0.0016784 2500 0 0 2500 0 10000\n"));
+}
+
 TEST_F(GenerateCommand, StatesItsTrueNoise) {
   for (const std::string options : {"manhattan", "sphere", "landmarks", "manhattan --noise 3", "sphere --noise 0.01"}) {
     succeed("generate graph --poses 600 --world " + options);
