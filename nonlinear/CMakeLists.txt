@@ -1,0 +1,14 @@
+bonsam_add_layer(nonlinear
+  diagnosis.cpp
+  estimate_cache.cpp
+  isam2.cpp
+  linearizer.cpp
+  live_graph.cpp
+  measured_rule.cpp
+  probe.cpp
+  relinearization_rule.cpp
+  solver.cpp
+  solver_edits.cpp
+  solver_state.cpp
+  threshold_rule.cpp
+  trust_region.cpp)

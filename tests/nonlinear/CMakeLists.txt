@@ -1,0 +1,9 @@
+bonsam_add_tests(nonlinear
+  bad_input_test.cpp
+  editing_test.cpp
+  extreme_input_test.cpp
+  isam2_test.cpp
+  model_test.cpp
+  rank_loss_test.cpp
+  user_types_test.cpp)
+bonsam_add_tests(memory memory_test.cpp)
