@@ -19,4 +19,8 @@ using Stamp = std::uint64_t;
 
 }  // namespace bonsam::bayestree
 #include <cstdlib>
-#define TUNE(name, value) ([] { static const double v = std::getenv(name) ? std::atof(std::getenv(name)) : (value); return v; }())
+#define TUNE(name, value)                                                               \
+  ([] {                                                                                 \
+    static const double v = std::getenv(name) ? std::atof(std::getenv(name)) : (value); \
+    return v;                                                                           \
+  }())

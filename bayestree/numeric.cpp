@@ -34,7 +34,8 @@ void NumericElimination::schedule(CliqueId root, bool byQr, Buffer<Job>& jobs) {
     if (visit.nextChild < clique.childCount) {
       const CliqueId child = clique.children()[visit.nextChild++];
       if (byQr && forest_->clique(child).form == Form::Hessian) forest_->renew(child);
-      if (forest_->clique(child).form == Form::Pending) stack_.push_back({{child, static_cast<int>(jobs.size()), 0}, 0});
+      if (forest_->clique(child).form == Form::Pending)
+        stack_.push_back({{child, static_cast<int>(jobs.size()), 0}, 0});
       continue;
     }
     Job job = stack_.pop().job;
@@ -75,7 +76,8 @@ void NumericElimination::eliminateSubtreesInParallel(bool byQr, int threadCount)
     for (int i = --unclaimed; i >= 0; i = --unclaimed) {
       for (int last = subtrees_[i], j = jobs_[last].first; j <= last; ++j) {
         Clique& clique = *forest_->nodes[jobs_[j].id].clique;
-        if (!(byQr ? eliminator.eliminateByQr(clique, nullptr) : eliminator.eliminateByCholesky(clique, nullptr))) break;
+        if (!(byQr ? eliminator.eliminateByQr(clique, nullptr) : eliminator.eliminateByCholesky(clique, nullptr)))
+          break;
       }
     }
   });

@@ -34,8 +34,12 @@ Groups OrderingPolicy::groupsFor(const Forest& forest, const DetachedTop& top, S
       const double d = static_cast<std::int64_t>(variable.birth) - birth;
       distance = std::min(distance, d >= 0 ? d : -d * TUNE("BACK", 1));
     }
-    ranks[v] = distance <= TUNE("W1", 0) ? kNear : distance <= TUNE("W2", 0) ? kMid : distance <= TUNE("W3", 0) ? kFar : kOrdinary;
-    if (newest - static_cast<std::int64_t>(variable.birth) <= TUNE("RECENT", 0)) ranks[v] = std::max<int>(ranks[v], kFar);
+    ranks[v] = distance <= TUNE("W1", 0)   ? kNear
+               : distance <= TUNE("W2", 0) ? kMid
+               : distance <= TUNE("W3", 0) ? kFar
+                                           : kOrdinary;
+    if (newest - static_cast<std::int64_t>(variable.birth) <= TUNE("RECENT", 0))
+      ranks[v] = std::max<int>(ranks[v], kFar);
     if (variable.factorCount >= kHubFactors) ranks[v] = kHub;
   }
   for (const VariableId id : observed) {

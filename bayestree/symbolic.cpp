@@ -112,9 +112,9 @@ inline void SymbolicElimination::absorbChildren(int position, Merging merging, i
     // A later group is touched sooner, and would take an earlier one along each time.
     const int frontalDim = child.frontalDim + column.frontalDim;
     if (child.group != column.group && frontalDim + column.separatorDim > TUNE("SMALL", 18)) return false;
-    return !addsZeros ||
-           eliminationWork(frontalDim, column.separatorDim) < eliminationWork(child.frontalDim, child.separatorDim) +
-                                                                  eliminationWork(column.frontalDim, column.separatorDim);
+    return !addsZeros || eliminationWork(frontalDim, column.separatorDim) <
+                             eliminationWork(child.frontalDim, child.separatorDim) +
+                                 eliminationWork(column.frontalDim, column.separatorDim);
   };
   for (int c = column.firstChild; c != kNone; c = columns_[c].nextSibling) {
     Column& child = columns_[c];

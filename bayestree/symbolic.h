@@ -9,7 +9,7 @@
 namespace bonsam::bayestree {
 
 enum class Merging {
-  Maximal,  ///< The cliques of the chordal graph, as in the paper.
+  Maximal,   ///< The cliques of the chordal graph, as in the paper.
   ForSpeed,  ///< Also where the zeros that this adds cost less than a clique of its own.
 };
 

@@ -73,15 +73,15 @@ std::string explainLoneVariable(LiveGraph& graph, VariableId id) {
   };
   const std::string unknown = allAre("BearingFactor") ? "range" : allAre("RangeFactor") ? "bearing" : "";
   return "it is seen only by " + listSome(names, [](const std::string& name) { return name; }) + ", which leaves its " +
-         (unknown.empty() ? freeAxesOf(graph, id) : unknown) +
-         " open. Measure it from elsewhere, or give it a prior.";
+         (unknown.empty() ? freeAxesOf(graph, id) : unknown) + " open. Measure it from elsewhere, or give it a prior.";
 }
 
 std::string explain(LiveGraph& graph, const FreeGroup& group) {
   const auto name = [&](VariableId id) { return formatKey(graph.keyOf(id)); };
   const bool isLone = group.variables.size() == 1;
   const std::string text = listSome(group.variables, name) + (isLone ? " has " : " have ") +
-                           std::to_string(group.directions) + " free direction" + (group.directions == 1 ? ": " : "s: ");
+                           std::to_string(group.directions) + " free direction" +
+                           (group.directions == 1 ? ": " : "s: ");
   if (isLone) return text + explainLoneVariable(graph, group.variables.front());
   if (group.held != VariableId::None) {
     return text + "this component has no anchor, so " + name(group.held) +

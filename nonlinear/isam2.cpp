@@ -32,7 +32,8 @@ const ISAM2Params& checked(const ISAM2Params& params) {
   for (const auto& [type, thresholds] : params.relinearizeThresholdByType) {
     for (const double value : thresholds) requireThreshold("relinearizeThresholdByType[\"" + type + "\"]", value);
     if (!params.relinearizeThreshold) {
-      throw InvalidArgumentError("ISAM2Params::relinearizeThresholdByType needs relinearizeThreshold for the other types.");
+      throw InvalidArgumentError(
+          "ISAM2Params::relinearizeThresholdByType needs relinearizeThreshold for the other types.");
     }
   }
   requireParam(params.relinearizeSkip >= 1, "relinearizeSkip", params.relinearizeSkip, "use 1 or more");
@@ -78,8 +79,8 @@ void ISAM2::constructEstimate(Key key, const VariableType& type, void* storage) 
   const VariableId id = graph.require(key, "ISAM2::calculateEstimate");
   const VariableType& actual = *graph.variable(id).type;
   if (!isSameType(type, actual)) {
-    throw WrongTypeError(key, "ISAM2::calculateEstimate: " + formatKey(key) + " is a " + actual.name + ", not a " +
-                                  type.name + ".");
+    throw WrongTypeError(
+        key, "ISAM2::calculateEstimate: " + formatKey(key) + " is a " + actual.name + ", not a " + type.name + ".");
   }
   solver().constructEstimate(id, storage);
 }

@@ -153,11 +153,10 @@ inline void Linearizer::check(std::size_t index, std::uint32_t lastKnownSerial) 
   const Term& term = graph_->terms()[id];
   const bool isKnown = term.serial <= lastKnownSerial;
   const std::optional<FactorHandle> handle = isKnown ? std::optional(graph_->handleOf(id)) : std::nullopt;
-  const std::string about =
-      "ISAM2: " +
-      (isKnown ? "the factor with handle " + std::to_string(bayestree::indexOf(*handle))
-               : "new factor " + std::to_string(term.serial - lastKnownSerial - 1)) +
-      ", " + term.factor->describe() + ", ";
+  const std::string about = "ISAM2: " +
+                            (isKnown ? "the factor with handle " + std::to_string(bayestree::indexOf(*handle))
+                                     : "new factor " + std::to_string(term.serial - lastKnownSerial - 1)) +
+                            ", " + term.factor->describe() + ", ";
   if (!fits) {
     throw DimensionError(handle, about + "wrote " + std::to_string(rows.rows) + " rows, " +
                                      std::to_string(rows.exactRows) + " of them exact, where its dim() is " +

@@ -90,7 +90,8 @@ VariableId LiveGraph::addVariable(Key key, const Value& value) {
   checkFinite(key, value);
   const VariableType& type = value.type();
   const int dim = type.dimension(value.payload());
-  if (dim < 1) throw DimensionError(key, "ISAM2::update: the value given for " + formatKey(key) + " has no dimensions.");
+  if (dim < 1)
+    throw DimensionError(key, "ISAM2::update: the value given for " + formatKey(key) + " has no dimensions.");
   const VariableId id = engine_.addVariable(dim);
   keys_.insert(journal(), key, id);
   VariableRecord& record = journal().save(variables_.reach(id));

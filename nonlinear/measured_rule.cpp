@@ -58,7 +58,8 @@ class MeasuredRule : public RelinearizationRule {
       }
     }
     const auto factorCount = static_cast<double>(graph.terms().size());
-    if (totalError_ - urgentError > TUNE("GLOBAL", 0.003) * scale * factorCount || urgent > TUNE("MANY", 0.002) * factorCount + 8) {
+    if (totalError_ - urgentError > TUNE("GLOBAL", 0.003) * scale * factorCount ||
+        urgent > TUNE("MANY", 0.002) * factorCount + 8) {
       enqueueDisplaced(graph, scale);
     } else {
       for (std::size_t i = 0; i < urgent; ++i) enqueueCauses(graph, factors_[i]);
@@ -151,7 +152,9 @@ class MeasuredRule : public RelinearizationRule {
     });
     totalError_ = total;
     double sum = 0;
-    graph.forest().factors.forEach([&](FactorId id) { if (graph.termOf(id) != TermId::None) sum += std::min<double>(errors_[id], TUNE("LOCAL", 1) * scale); });
+    graph.forest().factors.forEach([&](FactorId id) {
+      if (graph.termOf(id) != TermId::None) sum += std::min<double>(errors_[id], TUNE("LOCAL", 1) * scale);
+    });
     const double level = TUNE("LEVEL", 0.03) * sum / weighted;
     graph.forest().variables.forEach([&](VariableId id) {
       if (watches_[id].displacement > level) enqueue(graph.journal(), id);

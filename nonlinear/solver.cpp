@@ -120,7 +120,8 @@ void Solver::backSubstitute(bayestree::Wildfire wildfire) {
   const double* previous = pass.previousSteps().data();
   for (const bayestree::SolvedVariable& solved : pass.solved()) {
     const bayestree::Variable& variable = graph_.forest().variables[solved.id];
-    if (!std::equal(previous, previous + variable.dim, variable.step)) result_.movedKeys.push_back(graph_.keyOf(solved.id));
+    if (!std::equal(previous, previous + variable.dim, variable.step))
+      result_.movedKeys.push_back(graph_.keyOf(solved.id));
     previous += variable.dim;
   }
 }
@@ -147,7 +148,8 @@ void Solver::summarize() {
 
 ISAM2Result Solver::converge(int maxIterations) {
   if (maxIterations < 1) {
-    throw InvalidArgumentError("ISAM2::converge: maxIterations is " + std::to_string(maxIterations) + "; use 1 or more.");
+    throw InvalidArgumentError("ISAM2::converge: maxIterations is " + std::to_string(maxIterations) +
+                               "; use 1 or more.");
   }
   Transaction change(*this);
   const bayestree::Forest& forest = graph_.forest();

@@ -44,6 +44,8 @@ class Solver {
   std::vector<FactorHandle> handlesOf(VariableId id);
 
  private:
+  friend class SolverArchive;
+
   /// Undoes all that follows it unless it is committed.
   class Transaction {
    public:

@@ -25,7 +25,8 @@ namespace bonsam::bayestree::HWY_NAMESPACE {
 #include "bayestree/kernels/solve.inl"
 
 const Kernels* kernelTable() {
-  static constexpr Kernels kTable{clear, addRows, addMarginal, eliminate, scatterRow, triangularize, backSubstitute, orderByFill};
+  static constexpr Kernels kTable{clear,      addRows,       addMarginal,    eliminate,
+                                  scatterRow, triangularize, backSubstitute, orderByFill};
   return &kTable;
 }
 

@@ -154,7 +154,8 @@ int factorPanel(const Staircase& matrix, int first, int end, int nextRow, Parall
     for (int i = 0; i < pivots; ++i) r[i][p] = x[i];
     const int endRow = matrix.rowsUpTo[first + p] - nextRow;
     double pivot = 0;
-    if (endRow > pivots) pivot = endRow == pivots + 1 ? x[pivots] : reflectColumn(matrix, panel, p, pivots, endRow, end);
+    if (endRow > pivots)
+      pivot = endRow == pivots + 1 ? x[pivots] : reflectColumn(matrix, panel, p, pivots, endRow, end);
     reflects |= panel.tau[p] != 0;
     matrix.pivotRow[first + p] = pivot != 0 ? nextRow + pivots : -1;
     if (pivot != 0) r[pivots++][p] = pivot;

@@ -37,7 +37,8 @@ class DenseSystem {
     const Vector step = qr_.solve(b_);
     Values result = point_;
     Values::Writer writer(result);
-    for (const auto& [key, value] : point_) value.type().retract(value.payload(), &step[offsets_.at(key)], writer.payload(key));
+    for (const auto& [key, value] : point_)
+      value.type().retract(value.payload(), &step[offsets_.at(key)], writer.payload(key));
     return result;
   }
 
@@ -65,7 +66,8 @@ class DenseSystem {
     factor.linearize(FactorArguments(arguments.data()), result);
     int column = 0;
     for (const Key key : factor.keys()) {
-      a_.block(first, offsets_.at(key), result.rows, dimensionOf(key)) = rows.block(0, column, result.rows, dimensionOf(key));
+      a_.block(first, offsets_.at(key), result.rows, dimensionOf(key)) =
+          rows.block(0, column, result.rows, dimensionOf(key));
       column += dimensionOf(key);
     }
     b_.segment(first, result.rows) = rows.col(column).head(result.rows);
@@ -81,7 +83,8 @@ class DenseSystem {
 };
 
 /// Plain Gauss-Newton, for starts that are close enough.
-inline Values optimizeDensely(const NonlinearFactorGraph& graph, Values values, const DenseSystem::FixedAxes& fixed = {}) {
+inline Values optimizeDensely(const NonlinearFactorGraph& graph, Values values,
+                              const DenseSystem::FixedAxes& fixed = {}) {
   for (int i = 0; i < 12; ++i) values = DenseSystem(graph, values, fixed).solve();
   return values;
 }

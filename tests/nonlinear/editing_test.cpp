@@ -132,8 +132,9 @@ TEST(Threads, ManyReadOneSolverWhileOthersRunTheirOwn) {
     return isam;
   };
   const auto read = [](const ISAM2& isam, int i) {
-    return std::to_string(isam.calculateEstimate<double>(X(i % 4)) > -1) + fingerprint(i % 8 == 0 ? ISAM2(isam) : isam) +
-           isam.diagnose().text + std::to_string(isam.error()) + std::to_string(isam.factorHandles(X(0)).size());
+    return std::to_string(isam.calculateEstimate<double>(X(i % 4)) > -1) +
+           fingerprint(i % 8 == 0 ? ISAM2(isam) : isam) + isam.diagnose().text + std::to_string(isam.error()) +
+           std::to_string(isam.factorHandles(X(0)).size());
   };
   const std::string expected = read(solve(), 0);
   expectLoop(solve());

@@ -32,7 +32,13 @@ TEST(ExtremeInput, AVeryWeakPriorKeepsItsWeight) {
 TEST(ExtremeInput, AVeryTightPriorIsJustStiff) {
   for (const double tight : {1e-6, 1e-12}) {
     ISAM2 isam;
-    Step().guess(X(0), 0.0).guess(X(1), 0.0).prior(X(0), 5.0, sigma(tight)).between(X(0), X(1), 1.0).prior(X(1), 8.0).into(isam);
+    Step()
+        .guess(X(0), 0.0)
+        .guess(X(1), 0.0)
+        .prior(X(0), 5.0, sigma(tight))
+        .between(X(0), X(1), 1.0)
+        .prior(X(1), 8.0)
+        .into(isam);
     expectScalars(isam, {5, 7}, {0, 0.5});
     EXPECT_NEAR(isam.error(), 1, 1e-6);
     EXPECT_NEAR(isam.marginalCovariance(X(0))(0, 0) / (tight * tight), 1, 1e-6);
@@ -102,9 +108,10 @@ void expectSquare(const ISAM2& isam, double side) {
 TEST(ExtremeInput, LongLeverArmsAreSolvedInAnyUnit) {
   for (const double unit : {1.0, 1e3, 1e-3}) {
     ISAM2 isam;
-    driveSquare(isam, 1e4 * unit, noiseModel::Diagonal::Sigmas(Vector3(1e-5 * unit, 1e-5 * unit, 1e-3)), [&](int i, Pose2) {
-      return Pose2(Rot2::fromAngle(i * M_PI / 2 + 0.001), corner(i, 1e4 * unit) + Point2(0.1, -0.1) * unit);
-    });
+    driveSquare(isam, 1e4 * unit, noiseModel::Diagonal::Sigmas(Vector3(1e-5 * unit, 1e-5 * unit, 1e-3)),
+                [&](int i, Pose2) {
+                  return Pose2(Rot2::fromAngle(i * M_PI / 2 + 0.001), corner(i, 1e4 * unit) + Point2(0.1, -0.1) * unit);
+                });
     EXPECT_TRUE(isam.diagnose().groups.empty());
     expectSquare(isam, 1e4 * unit);
   }
@@ -136,7 +143,8 @@ TEST(ExtremeInput, ALongRunWithoutLoopsKeepsItsCovariance) {
   ISAM2 isam;
   Step().guess(0, Pose2()).prior(0, Pose2(), noise).into(isam);
   for (int i = 1; i <= kSteps; ++i) {
-    ASSERT_TRUE(Step().guess(i, Pose2(i, 0, 0)).between(i - 1, i, Pose2(1, 0, 0), noise).into(isam).undetermined.empty());
+    ASSERT_TRUE(
+        Step().guess(i, Pose2(i, 0, 0)).between(i - 1, i, Pose2(1, 0, 0), noise).into(isam).undetermined.empty());
     const double n = i;
     const double lateral = 0.01 * (n + 1) + 1e-4 * n * (n + 1) * (2 * n + 1) / 6;
     const Vector3 ratios =
@@ -155,7 +163,8 @@ TEST(ExtremeInput, ConstraintsHoldExactly) {
 
   ISAM2 planar;
   for (const Step& step : wander<Pose2>(1, 60)) step.into(planar);
-  const Pose2 link = planar.calculateEstimate<Pose2>(X(5)).between(planar.calculateEstimate<Pose2>(X(50))) * Pose2(0.3, 0.2, 0.1);
+  const Pose2 link =
+      planar.calculateEstimate<Pose2>(X(5)).between(planar.calculateEstimate<Pose2>(X(50))) * Pose2(0.3, 0.2, 0.1);
   Step().between(X(5), X(50), link, noiseModel::Constrained::MixedSigmas(Vector3(0, 0, 0.1))).into(planar);
   planar.converge();
   const Pose2 found = planar.calculateEstimate<Pose2>(X(5)).between(planar.calculateEstimate<Pose2>(X(50)));

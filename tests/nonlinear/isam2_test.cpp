@@ -83,7 +83,8 @@ TYPED_TEST(Incremental, DefaultsDoNotDependOnUnitsOrTheScaleOfTheNoise) {
   const auto run = [](double unit, double sigmaScale) {
     ISAM2 isam;
     double work = 0;
-    for (const Step& step : wander<TypeParam>(8, 300, 0.03, unit, sigmaScale)) work += step.into(isam).factorsLinearized;
+    for (const Step& step : wander<TypeParam>(8, 300, 0.03, unit, sigmaScale))
+      work += step.into(isam).factorsLinearized;
     return Vector2(work, isam.error() * sigmaScale * sigmaScale);
   };
   const Vector2 metres = run(1, 1);

@@ -40,7 +40,9 @@ class RandomEdits {
   /// Any linear map of up to three variables.
   struct Linear : NonlinearFactor {
     Linear(const KeyVector& keys, Matrix rows) : NonlinearFactor(Keys(keys)), rows(std::move(rows)) {}
-    [[nodiscard]] const VariableType& argumentType(std::size_t /*slot*/) const override { return variableType<Vector>(); }
+    [[nodiscard]] const VariableType& argumentType(std::size_t /*slot*/) const override {
+      return variableType<Vector>();
+    }
     [[nodiscard]] std::size_t dim() const override { return rows.rows(); }
     [[nodiscard]] double errorAt(FactorArguments x) const override { return residual(x).squaredNorm() / 2; }
     void linearize(FactorArguments x, Linearization& result) const override {
@@ -218,7 +220,8 @@ TEST(RandomEditing, EndsWhereAFreshSolverDoesOnPoses) {
     fresh.converge();
     isam.converge();
     const Values estimate = isam.calculateEstimate();
-    for (const auto& [key, value] : fresh.calculateEstimate()) EXPECT_LT(difference(value, estimate.at(key)).norm(), 1e-6);
+    for (const auto& [key, value] : fresh.calculateEstimate())
+      EXPECT_LT(difference(value, estimate.at(key)).norm(), 1e-6);
   }
 }
 

@@ -85,7 +85,8 @@ TEST(RankLoss, FixesAlongALineLeaveOneRotationFree) {
   const std::vector<Point3> positions{{0, 0, 0}, {1, 0, 0}, {2, 0, 0}, {2, 1, 0}};
   const auto add = [&](int i, double roll) {
     Step step;
-    step.guess(X(i), Pose3(Rot3::RzRyRx(roll, 0, 0), positions[i])).add<PositionFactor<Pose3>>(X(i), positions[i], sigma(1, 3));
+    step.guess(X(i), Pose3(Rot3::RzRyRx(roll, 0, 0), positions[i]))
+        .add<PositionFactor<Pose3>>(X(i), positions[i], sigma(1, 3));
     if (i > 0) step.between(X(i - 1), X(i), Pose3(Rot3(), positions[i] - positions[i - 1]), sigma(1, 6));
     result = step.into(isam);
   };

@@ -59,7 +59,8 @@ inline ISAM2 chain(const ISAM2Params& params = {}) {
 /// Turns the chain into a loop: estimates 0, 1.1, 2.2, 3.3, variances 1, 1.75, 2, 1.75, and error 0.02.
 inline FactorHandle closeLoop(ISAM2& isam) { return Step().between(X(0), X(3), 3.4).into(isam).newFactorHandles[0]; }
 
-inline void expectScalars(const ISAM2& isam, const std::vector<double>& estimates, const std::vector<double>& variances) {
+inline void expectScalars(const ISAM2& isam, const std::vector<double>& estimates,
+                          const std::vector<double>& variances) {
   for (std::size_t i = 0; i < estimates.size(); ++i) {
     EXPECT_NEAR(isam.calculateEstimate<double>(X(i)), estimates[i], 1e-9) << "x" << i;
     EXPECT_NEAR(isam.marginalCovariance(X(i))(0, 0), variances[i], 1e-9) << "x" << i;
@@ -118,8 +119,12 @@ std::vector<Step> wander(unsigned seed, int poses, double noise = 0.02, double u
   std::normal_distribution<double> normal;
   Tangent units = Tangent::Ones();
   units.template segment<kSpace>(kDim == 3 ? 0 : 3).setConstant(unit);
-  const auto draw = [&](double size) { return Tangent(Tangent::NullaryExpr([&] { return size * normal(random); }).cwiseProduct(units)); };
-  const auto drawPosition = [&](double size) { return Position(Position::NullaryExpr([&] { return size * unit * normal(random); })); };
+  const auto draw = [&](double size) {
+    return Tangent(Tangent::NullaryExpr([&] { return size * normal(random); }).cwiseProduct(units));
+  };
+  const auto drawPosition = [&](double size) {
+    return Position(Position::NullaryExpr([&] { return size * unit * normal(random); }));
+  };
   const SharedNoiseModel poseNoise = noiseModel::Diagonal::Sigmas(noise * sigmaScale * units);
   const SharedNoiseModel pointNoise = sigma(noise * sigmaScale * unit, kSpace);
 

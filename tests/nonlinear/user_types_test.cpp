@@ -56,7 +56,8 @@ TEST(UserTypes, DimensionsMayBeKnownOnlyAtRunTime) {
   step.prior(0, ramp, sigma(1, 11)).between(0, 1, ramp, sigma(1, 11)).into(isam);
   EXPECT_TRUE(isam.calculateEstimate<Vector>(1).isApprox(2 * ramp));
   EXPECT_TRUE(isam.marginalCovariance(1).isApprox(2 * Matrix::Identity(11, 11)));
-  EXPECT_THAT([&] { Step().prior(1, Vector(Vector::Zero(4)), sigma(1, 4)).into(isam); }, refusesWith<DimensionError>("1"));
+  EXPECT_THAT([&] { Step().prior(1, Vector(Vector::Zero(4)), sigma(1, 4)).into(isam); },
+              refusesWith<DimensionError>("1"));
 }
 
 class ScanMatching : public testing::Test {
@@ -70,7 +71,8 @@ class ScanMatching : public testing::Test {
     for (int k = i; k >= std::max(i - 2, 0); --k) {
       keys.push_back(X(k));
       scans.emplace_back();
-      for (int p = 0; p < 50; ++p) scans.back().push_back(truth(k).transformTo(Point2(i + 5 * std::cos(p), 4 * std::sin(2 * p))));
+      for (int p = 0; p < 50; ++p)
+        scans.back().push_back(truth(k).transformTo(Point2(i + 5 * std::cos(p), 4 * std::sin(2 * p))));
     }
     Step step;
     step.guess(X(i), truth(i) * Pose2(0.2, -0.1, 0.1));

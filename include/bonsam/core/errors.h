@@ -15,7 +15,8 @@ class BONSAM_EXPORT Error : public std::runtime_error {
  public:
   explicit Error(const std::string& message) : std::runtime_error(message) {}
   Error(Key key, const std::string& message) : std::runtime_error(message), key_(key) {}
-  Error(std::optional<FactorHandle> factor, const std::string& message) : std::runtime_error(message), factor_(factor) {}
+  Error(std::optional<FactorHandle> factor, const std::string& message)
+      : std::runtime_error(message), factor_(factor) {}
 
   /// The variable at fault, where there is one.
   [[nodiscard]] std::optional<Key> key() const { return key_; }

@@ -18,7 +18,8 @@ namespace bonsam {
 
 namespace nonlinear {
 class Solver;
-}
+struct SolverAccess;
+}  // namespace nonlinear
 
 /// Incremental smoothing and mapping on a Bayes tree (Kaess et al., IJRR 2012).
 ///
@@ -112,6 +113,8 @@ class BONSAM_EXPORT ISAM2 {
   [[nodiscard]] std::vector<FactorHandle> factorHandles(Key key) const;
 
  private:
+  friend struct nonlinear::SolverAccess;
+
   void constructEstimate(Key key, const VariableType& type, void* storage) const;
   void writeMarginalCovariance(Key key, double* covariance) const;
   [[nodiscard]] nonlinear::Solver& solver() const;

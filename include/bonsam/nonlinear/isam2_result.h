@@ -29,7 +29,7 @@ struct Diagnosis {
 };
 
 struct ISAM2Result {
-  SmallVector<FactorHandle, 8> newFactorHandles;  ///< One for each new factor, in order.
+  SmallVector<FactorHandle, 8> newFactorHandles;   ///< One for each new factor, in order.
   std::vector<FactorHandle> removedWithVariables;  ///< The factors that went because a variable of theirs was removed.
 
   // The counts are summed over the Gauss-Newton steps.
