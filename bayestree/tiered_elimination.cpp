@@ -63,9 +63,22 @@ Rows selectRows(const StackedRows& stacked, bool exact) {
   return rows.topRows(count);
 }
 
+/// A constraint has no scale of its own, so each gets a largest coefficient of one. Columns are not exchanged, so a
+/// tiny coefficient could become a pivot: below the limit, dropping it is the smaller error.
+Rows equilibrated(Rows constraints) {
+  constexpr double kLeastCoefficient = 1e-9;
+  for (Eigen::Index i = 0; i < constraints.rows(); ++i) {
+    auto coefficients = constraints.row(i).head(constraints.cols() - 1).array();
+    const double largest = coefficients.abs().maxCoeff();
+    if (largest > 0) constraints.row(i) /= largest;
+    coefficients = (coefficients.abs() < kLeastCoefficient).select(0.0, coefficients);
+  }
+  return constraints;
+}
+
 void eliminateTiers(Clique& clique, const StackedRows& stacked, Rows normRows) {
   const int size = clique.dim;
-  Tier exact(selectRows(stacked, true));
+  Tier exact(equilibrated(selectRows(stacked, true)));
   Tier measured(selectRows(stacked, false));
   Tier norm(std::move(normRows));
   constexpr double kExactTolerance = 1e-11;

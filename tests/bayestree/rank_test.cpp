@@ -75,6 +75,31 @@ TEST(ExactRows, MayRepeatEachOther) {
   EXPECT_TRUE(isClose(model.covariance(ids[2]), MatrixXd::Identity(2, 2), 1e-13));
 }
 
+TEST(ExactRows, ATinyCoefficientCostsNoDigits) {
+  // A constraint on one axis of a frame that is turned by nearly a right angle.
+  for (const double cosine : {6e-17, 1e-14, 1e-12, 1e-10, 2e-9, 1e-8, 1e-6, 1e-3}) {
+    const Eigen::Vector2d normal(cosine, std::sqrt(1 - cosine * cosine));
+    const Eigen::Vector2d measured(0.7, 0.3);
+    MirroredEngine model;
+    const VariableId id = model.addVariable(2);
+    model.addFactor({id}, priorRows(measured));
+    model.addFactor({id}, (MatrixXd(1, 3) << normal.transpose(), 1.1).finished(), 1);
+    model.update();
+    EXPECT_TRUE(isClose(model.step(id), measured + normal * (1.1 - normal.dot(measured)), 1e-6)) << cosine;
+    EXPECT_TRUE(isClose(model.covariance(id), MatrixXd::Identity(2, 2) - normal * normal.transpose(), 1e-6)) << cosine;
+  }
+}
+
+TEST(ExactRows, TheirScaleDoesNotMatter) {
+  MirroredEngine model;
+  const VariableId id = model.addVariable(2);
+  model.addFactor({id}, priorRows(MatrixXd::Zero(2, 1)));
+  model.addFactor({id}, 1e-7 * (MatrixXd(1, 3) << 1, -1, 1).finished(), 1);
+  model.addFactor({id}, 1e7 * (MatrixXd(1, 3) << 1, 1, 5).finished(), 1);
+  model.update();
+  EXPECT_TRUE(isClose(model.step(id), Eigen::Vector2d(3, 2), 1e-12));
+}
+
 void expectMinimumNorm(const MirroredEngine& model) {
   const DenseSolution expected(model.plain.dense());
   const Forest& forest = model.engine.forest();
