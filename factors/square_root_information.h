@@ -14,6 +14,9 @@ class Square {
  public:
   explicit Square(int order) : order_(order), entries_(static_cast<std::size_t>(order) * order, 0.0) {}
 
+  // Never moved: GCC 12 sees an overread, which is not there, in moving the vector.
+  Square(const Square&) = default;
+
   [[nodiscard]] int order() const { return order_; }
   double& operator()(int row, int column) { return entries_[static_cast<std::size_t>(row) * order_ + column]; }
   double operator()(int row, int column) const { return entries_[static_cast<std::size_t>(row) * order_ + column]; }
