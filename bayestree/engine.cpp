@@ -179,6 +179,7 @@ void Engine::findAffectedCliques(bool all) {
   observed_.truncate(distinct);
   for (const FactorId id : staleFactors_) markPath(forest_.factors[id].owner, staleMark, detachedMark_, stale_);
 
+  if (options_.keepsOrder && !all) return;
   double staleWork = 0;
   double staleVariables = 0;
   for (const CliqueId id : stale_) {

@@ -19,6 +19,7 @@ struct EngineOptions {
   bool forcesQr = false;
   Merging merging = Merging::ForSpeed;
   int threads = 0;
+  bool keepsOrder = false;  ///< New numbers alone never lead to a new ordering.
 };
 
 struct EliminationReport {

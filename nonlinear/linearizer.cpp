@@ -55,7 +55,7 @@ void Linearizer::prepare(Span<const FactorId> factors) {
     const std::size_t rows = factor->dim();
     constexpr std::size_t kMostEntries = std::size_t{1} << 30U;
     if (rows > kMostEntries || rows * forest.factors[id].columns > kMostEntries) {
-      throw DimensionError("ISAM2: " + factor->describe() + " asks for " + std::to_string(rows) +
+      throw DimensionError(graph_->wording.solver + (": " + factor->describe()) + " asks for " + std::to_string(rows) +
                            " rows. A factor's Jacobian may have 2^30 entries at most.");
     }
     terms_.push_back(term);
@@ -153,7 +153,7 @@ inline void Linearizer::check(std::size_t index, std::uint32_t lastKnownSerial) 
   const Term& term = graph_->terms()[id];
   const bool isKnown = term.serial <= lastKnownSerial;
   const std::optional<FactorHandle> handle = isKnown ? std::optional(graph_->handleOf(id)) : std::nullopt;
-  const std::string about = "ISAM2: " +
+  const std::string about = std::string(graph_->wording.solver) + ": " +
                             (isKnown ? "the factor with handle " + std::to_string(bayestree::indexOf(*handle))
                                      : "new factor " + std::to_string(term.serial - lastKnownSerial - 1)) +
                             ", " + term.factor->describe() + ", ";

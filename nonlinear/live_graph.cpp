@@ -15,15 +15,16 @@ void destroyOwner(void* owner) noexcept { std::destroy_at(static_cast<Term::Owne
 /// An over-aligned value sits inside its block, behind a pointer to the block's start.
 void*& blockBefore(void* value) { return static_cast<void**>(value)[-1]; }
 
-void checkFinite(Key key, const Value& value) {
+void checkFinite(const char* call, Key key, const Value& value) {
   if (value.type().isFinite(value.payload())) return;
-  throw NotFiniteError(key, "ISAM2::update: the value given for " + formatKey(key) + " is not finite.");
+  throw NotFiniteError(key, call + (": the value given for " + formatKey(key) + " is not finite."));
 }
 
 }  // namespace
 
 LiveGraph::LiveGraph(const LiveGraph& other)
     : lastSerial(other.lastSerial),
+      wording(other.wording),
       engine_(other.engine_),
       keys_(other.keys_),
       variables_(other.variables_),
@@ -87,11 +88,11 @@ VariableId LiveGraph::addVariable(Key key, const Value& value) {
                                      ", which the solver has already. Give each variable one first guess; to restart "
                                      "it from another, use ISAM2Edit::overwriteValues.");
   }
-  checkFinite(key, value);
+  checkFinite(wording.call, key, value);
   const VariableType& type = value.type();
   const int dim = type.dimension(value.payload());
   if (dim < 1)
-    throw DimensionError(key, "ISAM2::update: the value given for " + formatKey(key) + " has no dimensions.");
+    throw DimensionError(key, wording.call + (": the value given for " + formatKey(key) + " has no dimensions."));
   const VariableId id = engine_.addVariable(dim);
   keys_.insert(journal(), key, id);
   VariableRecord& record = journal().save(variables_.reach(id));
@@ -133,8 +134,14 @@ void LiveGraph::overwrite(VariableId id, const Value& value) {
     throw DimensionError(key, "ISAM2::update: overwriteValues gives " + std::to_string(given) + " dimensions for " +
                                   formatKey(key) + ", which has " + std::to_string(dim) + ".");
   }
-  checkFinite(key, value);
+  checkFinite(wording.call, key, value);
   setPoint(id, copyValue(type, value.payload()));
+}
+
+FactorId LiveGraph::addBareFactor(VariableId id) {
+  const FactorId factor = engine_.addFactor({&id, 1});
+  journal().save(termOf_.reach(factor)) = TermId::None;
+  return factor;
 }
 
 void LiveGraph::setFixedAxes(VariableId id, const std::vector<int>& axes) {
@@ -142,8 +149,7 @@ void LiveGraph::setFixedAxes(VariableId id, const std::vector<int>& axes) {
   if (record.pin != FactorId::None) engine_.removeFactor(std::exchange(journal().save(record.pin), FactorId::None));
   if (axes.empty()) return;
   hasHeldVariables_ = true;
-  const FactorId pin = engine_.addFactor({&id, 1});
-  journal().save(termOf_.reach(pin)) = TermId::None;
+  const FactorId pin = addBareFactor(id);
   journal().save(record.pin) = pin;
   Linearization rows = engine_.replaceRows(pin, static_cast<int>(axes.size()));
   std::fill_n(rows.data, rows.capacity * rows.columns, 0.0);
@@ -186,14 +192,14 @@ Term::Owner* LiveGraph::own(const Term::Owner& owner) {
 template <class Name>
 Term LiveGraph::attach(const NonlinearFactor::shared_ptr& factor, const Name& name) {
   if (!factor) throw InvalidArgumentError("ISAM2::update: " + name() + " is a null pointer.");
-  const auto about = [&] { return "ISAM2::update: " + name() + ", " + factor->describe() + ", "; };
+  const auto about = [&] { return wording.call + (": " + name() + ", " + factor->describe() + ", "); };
   if (factor->keys().empty()) throw InvalidArgumentError(about() + "has no keys.");
   arguments_.clear();
   for (const Key key : factor->keys()) {
     const VariableId id = find(key);
     if (id == VariableId::None) {
       throw UnknownKeyError(key, about() + "uses " + formatKey(key) +
-                                     ", which has no initial estimate. Insert one into newValues in the same call.");
+                                     ", which has no initial estimate. Insert one into " + wording.guesses + ".");
     }
     if (std::find(arguments_.begin(), arguments_.end(), id) != arguments_.end()) {
       throw DuplicateKeyError(key, about() + "lists " + formatKey(key) + " twice. A factor's keys must differ.");

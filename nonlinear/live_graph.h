@@ -43,6 +43,13 @@ struct Term {
   bool isBatched = false;
 };
 
+/// What messages call the solver, the call that adds to it, and where first guesses go.
+struct Wording {
+  const char* solver = "ISAM2";
+  const char* call = "ISAM2::update";
+  const char* guesses = "newValues in the same call";
+};
+
 /// The nonlinear variables and factors of a solver, each tied to its linear counterpart in the engine. Every change is
 /// checked, and goes through the engine's journal.
 class LiveGraph {
@@ -90,10 +97,13 @@ class LiveGraph {
   TermId addFactor(const NonlinearFactor::shared_ptr& factor, std::size_t position);
   void replaceFactor(TermId id, const NonlinearFactor::shared_ptr& factor);
   void removeFactor(TermId id);
+  /// A linear factor with no term, as a pin is. The caller writes its rows.
+  FactorId addBareFactor(VariableId id);
 
   /// Handles get their serial numbers from here. It is outside the journal, so that handles which a caller has seen
   /// are not given out again after a rollback.
   std::uint32_t lastSerial = 0;
+  Wording wording;
 
  private:
   void* copyValue(const VariableType& type, const void* value);
