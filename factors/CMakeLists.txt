@@ -1,6 +1,7 @@
 bonsam_add_layer(
   factors
   check_jacobians.cpp
+  marginal_factor.cpp
   noise_model.cpp
   noise_model_builder.cpp
   nonlinear_factor.cpp
