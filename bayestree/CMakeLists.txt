@@ -18,8 +18,10 @@ endforeach()
 bonsam_add_layer(bayestree
   back_substitution.cpp
   covariance.cpp
+  covariance_cache.cpp
   detached_top.cpp
   engine.cpp
+  factored_covariance.cpp
   forest.cpp
   free_directions.cpp
   front_eliminator.cpp

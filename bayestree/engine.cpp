@@ -16,6 +16,7 @@ void Engine::rollBack(const Journal::Savepoint& savepoint) noexcept {
 }
 
 void Engine::forgetChanges() noexcept {
+  covariances_.forget();
   newVariables_.clear();
   observed_.clear();
   held_.clear();

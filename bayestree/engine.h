@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "bayestree/back_substitution.h"
+#include "bayestree/covariance_cache.h"
 #include "bayestree/detached_top.h"
 #include "bayestree/forest.h"
 #include "bayestree/numeric.h"
@@ -42,6 +43,7 @@ class Engine {
   Journal& journal() { return forest_.journal; }
   Threads& threads() { return threads_; }
   BackSubstitution& backSubstitution() { return backSubstitution_; }
+  [[nodiscard]] CovarianceCache& covariances() const { return covariances_; }
   void rollBack(const Journal::Savepoint& savepoint) noexcept;
 
   VariableId addVariable(int dim);
@@ -87,6 +89,8 @@ class Engine {
     double workSinceReorder = 0;
     double workPerVariable = 0;  ///< Of the whole forest, when it was last ordered as one.
   } history_;
+
+  mutable CovarianceCache covariances_{forest_, *kernels_, history_.births};
 
   // The changes that are waiting.
   Buffer<VariableId> newVariables_, observed_, held_;

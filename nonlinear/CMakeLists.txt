@@ -4,8 +4,10 @@ bonsam_add_layer(nonlinear
   isam2.cpp
   linearizer.cpp
   live_graph.cpp
+  marginals.cpp
   measured_rule.cpp
   probe.cpp
+  query.cpp
   relinearization_rule.cpp
   solver.cpp
   solver_edits.cpp

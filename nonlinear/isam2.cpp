@@ -4,8 +4,8 @@
 #include <cmath>
 #include <sstream>
 
-#include "bayestree/covariance.h"
 #include "bonsam/core/errors.h"
+#include "nonlinear/query.h"
 #include "nonlinear/solver.h"
 
 namespace bonsam {
@@ -88,11 +88,8 @@ void ISAM2::constructEstimate(Key key, const VariableType& type, void* storage) 
 void ISAM2::writeMarginalCovariance(Key key, double* covariance) const {
   const LiveGraph& graph = solver().graph();
   const VariableId id = graph.require(key, "ISAM2::marginalCovariance");
-  bayestree::marginalCovariance(graph.forest(), id, covariance);
-  const std::ptrdiff_t dim = graph.forest().variables[id].dim;
-  graph.forEachFixedAxis(id, [&](int axis) {
-    for (std::ptrdiff_t j = 0; j < dim; ++j) covariance[axis * dim + j] = covariance[j * dim + axis] = 0;
-  });
+  graph.covariances().marginal(id, covariance);
+  nonlinear::zeroFixedAxes(graph, id, covariance);
 }
 
 double ISAM2::error() const { return solver().error(); }

@@ -63,6 +63,7 @@ class LiveGraph {
   bayestree::Engine& engine() { return engine_; }
   Journal& journal() { return engine_.journal(); }
   [[nodiscard]] const bayestree::Forest& forest() const { return engine_.forest(); }
+  [[nodiscard]] bayestree::CovarianceCache& covariances() const { return engine_.covariances(); }
 
   [[nodiscard]] VariableId find(Key key) const { return keys_.find(key); }
   /// @param use What the caller wanted with the key, to begin the message of the UnknownKeyError.

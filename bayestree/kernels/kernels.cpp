@@ -20,13 +20,14 @@ namespace bonsam::bayestree::HWY_NAMESPACE {
 
 #include "bayestree/kernels/assembly.inl"
 #include "bayestree/kernels/cholesky.inl"
+#include "bayestree/kernels/inverse.inl"
 #include "bayestree/kernels/minimum_fill.inl"
 #include "bayestree/kernels/qr.inl"
 #include "bayestree/kernels/solve.inl"
 
 const Kernels* kernelTable() {
-  static constexpr Kernels kTable{clear,      addRows,       addMarginal,    eliminate,
-                                  scatterRow, triangularize, backSubstitute, orderByFill};
+  static constexpr Kernels kTable{clear,         addRows,        addMarginal,      eliminate,        scatterRow,
+                                  triangularize, backSubstitute, gatherCovariance, extendCovariance, orderByFill};
   return &kTable;
 }
 

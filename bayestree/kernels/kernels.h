@@ -105,6 +105,14 @@ struct Kernels {
   /// Fills the first `frontal` of the `size` entries of x from the rest. x needs room for `kVectorSlack + 1` more.
   void (*backSubstitute)(const double* conditional, int frontal, int size, double* x);
 
+  /// Starts a clique's joint covariance, a full matrix with `extras` more columns. The separator's part and the first
+  /// extra columns come from the parent's, where they are the targets of `runs`; the rest is zero.
+  void (*gatherCovariance)(const Front& joint, int extras, const Front& parent, Span<const Run> runs);
+
+  /// Completes that joint, with `variances` in place of the conditional's own. The extra columns are back-substituted,
+  /// with their frontal entries as right-hand sides.
+  void (*extendCovariance)(const Front& joint, int extras, const double* conditional, const double* variances);
+
   /// Greedy minimum fill on an adjacency matrix of bits. `order` gets the variables, first eliminated first.
   void (*orderByFill)(const OrderingProblem& problem, std::uint64_t* workspace, int* order);
 

@@ -2,6 +2,7 @@ find_package(Boost 1.71 REQUIRED COMPONENTS program_options)
 find_package(nlohmann_json 3.9 REQUIRED)
 
 add_executable(bonsam_program
+  covariance_file.cpp
   arguments.cpp generate_command.cpp main.cpp progress_bar.cpp replay.cpp replay_command.cpp replay_plan.cpp
   replay_report.cpp resident_memory.cpp worlds.cpp)
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

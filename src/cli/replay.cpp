@@ -7,6 +7,7 @@
 
 #include "bonsam/factors/prior_factor.h"
 #include "bonsam/nonlinear/isam2.h"
+#include "src/cli/covariance_file.h"
 #include "src/cli/measurement_factors.h"
 #include "src/cli/replay_plan.h"
 #include "src/cli/resident_memory.h"
@@ -47,6 +48,7 @@ class Replay {
     runTimed(onProgress);
     for (const auto& row : newestCovariance_.rowwise()) result_.newestCovariance.emplace_back(row.begin(), row.end());
     if (options_.converge) converge();
+    if (options_.covariancesFile) writeCovariances(*options_.covariancesFile, solver_, plan_);
     result_.chi2 = chi2();
     result_.estimate = estimatedGraph();
     return std::move(result_);

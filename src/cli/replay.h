@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "bonsam/io/graph_file.h"
@@ -22,6 +23,7 @@ struct ReplayOptions {
   std::size_t steps = std::numeric_limits<std::size_t>::max();
   bool weakAnchor = false;
   bool converge = false;
+  std::optional<std::string> covariancesFile;
 };
 
 struct StepRecord {

@@ -29,6 +29,7 @@ po::options_description describeReplay() {
       ("qr", "always factorize by QR")
       ("threads", takes("N"), "use at most N threads (default, or 0: all)")
       ("output", takes("FILE"), "write the estimate and the measurements as g2o")
+      ("covariances", takes("FILE"), "write each variable's marginal covariance")
       ("step-times", takes("FILE"), "write each step's time and work as CSV")
       ("json", "print one JSON object in place of the summary");
   // clang-format on
@@ -54,6 +55,7 @@ ReplayOptions replayOptions(const Arguments& arguments) {
   options.steps = arguments.whole("steps", 1, std::numeric_limits<std::uint64_t>::max()).value_or(options.steps);
   options.weakAnchor = arguments.has("weak-anchor");
   options.converge = arguments.has("converge");
+  options.covariancesFile = arguments.text("covariances");
   return options;
 }
 

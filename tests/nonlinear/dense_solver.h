@@ -45,9 +45,14 @@ class DenseSystem {
   [[nodiscard]] Eigen::Index nullity() const { return a_.cols() - qr_.rank(); }
 
   /// Right for the variables that are determined.
-  [[nodiscard]] Matrix covariance(Key key) const {
+  [[nodiscard]] Matrix covariance(Key key) const { return jointCovariance({key}); }
+  [[nodiscard]] Matrix jointCovariance(const KeyVector& keys) const {
     if (inverse_.size() == 0) inverse_ = qr_.pseudoInverse();
-    const auto rows = inverse_.middleRows(offsets_.at(key), dimensionOf(key));
+    Matrix rows(0, inverse_.cols());
+    for (const Key key : keys) {
+      rows.conservativeResize(rows.rows() + dimensionOf(key), Eigen::NoChange);
+      rows.bottomRows(dimensionOf(key)) = inverse_.middleRows(offsets_.at(key), dimensionOf(key));
+    }
     return rows * rows.transpose();
   }
 

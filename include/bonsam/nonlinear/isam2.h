@@ -79,8 +79,9 @@ class BONSAM_EXPORT ISAM2 {
 
   /// Covariance of one variable, all others marginalized out, at the current linearization point.
   /// Frame: the variable's tangent; for poses the body frame. The row and column of a fixed axis are zero, and those
-  /// of an undetermined axis infinite.
-  /// Cost: the cliques from its own up to the root; for the newest pose, the root alone.
+  /// of an undetermined axis infinite. `Marginals` has joint and relative covariances, and tests of candidate factors.
+  /// Cost: the cliques from its own up to the root, except those that a call since the last update has been through;
+  /// for the newest pose, the root alone.
   /// @throws UnknownKeyError
   [[nodiscard]] Matrix marginalCovariance(Key key) const {
     const auto dim = static_cast<Eigen::Index>(dimensionOf(key));
