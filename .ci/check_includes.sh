@@ -25,6 +25,6 @@ layer nonlinear 'io|src'
 forbid 'src/cli/' src/io
 forbid '\.\./|(tests|examples|benchmarks)/' include bayestree factors nonlinear src
 forbid '(bayestree|factors|nonlinear|src)/' include examples
-forbid '(boost|hwy|tbb|oneapi|nlohmann|suitesparse)/|c?(col)?amd\.h' include
+forbid '(boost|hwy|tbb|oneapi|nlohmann|suitesparse)/|(c?(col)?amd|metis)\.h' include
 forbid 'boost/program_options|nlohmann/' bayestree factors nonlinear src/io
 exit "$status"

@@ -1,7 +1,7 @@
 # What ./run and .ci/run share. The caller sets $root to the top of the checkout.
 
 build_packages=(g++ cmake ninja-build libeigen3-dev libsuitesparse-dev libboost-dev libboost-program-options-dev
-  libtbb-dev libhwy-dev nlohmann-json3-dev)
+  libmetis-dev libtbb-dev libhwy-dev nlohmann-json3-dev)
 test_packages=(libgtest-dev libgmock-dev)
 
 jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(getconf _NPROCESSORS_ONLN)}

@@ -15,6 +15,12 @@ foreach(name IN ITEMS CCOLAMD CAMD)
   endif()
 endforeach()
 
+# METIS has no CMake package.
+find_path(BONSAM_METIS_INCLUDE_DIR metis.h REQUIRED)
+find_library(BONSAM_METIS_LIBRARY metis REQUIRED)
+list(APPEND orderings ${BONSAM_METIS_LIBRARY})
+list(APPEND ordering_headers ${BONSAM_METIS_INCLUDE_DIR})
+
 bonsam_add_layer(bayestree
   back_substitution.cpp
   covariance.cpp
@@ -41,7 +47,8 @@ bonsam_add_layer(bayestree
   storage/block_arena.cpp
   storage/journal.cpp
   symbolic.cpp
-  tiered_elimination.cpp)
+  tiered_elimination.cpp
+  whole_ordering.cpp)
 target_include_directories(bonsam_bayestree SYSTEM PRIVATE ${ordering_headers})
 target_link_libraries(bonsam_bayestree PUBLIC hwy::hwy PRIVATE TBB::tbb ${orderings})
 target_link_libraries(bonsam PRIVATE hwy::hwy TBB::tbb ${orderings})

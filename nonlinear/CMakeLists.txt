@@ -1,11 +1,17 @@
 bonsam_add_layer(nonlinear
+  batch_method.cpp
+  batch_optimizer.cpp
+  batch_problem.cpp
   diagnosis.cpp
   estimate_cache.cpp
+  initialization.cpp
   isam2.cpp
+  levenberg_marquardt.cpp
   linearizer.cpp
   live_graph.cpp
   marginals.cpp
   measured_rule.cpp
+  pose_graph.cpp
   probe.cpp
   query.cpp
   relinearization_rule.cpp

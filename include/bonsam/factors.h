@@ -8,6 +8,7 @@
 #include "bonsam/factors/bearing_range_factor.h"
 #include "bonsam/factors/between_factor.h"
 #include "bonsam/factors/check_jacobians.h"
+#include "bonsam/factors/chordal_between_factor.h"
 #include "bonsam/factors/landmark_position_factor.h"
 #include "bonsam/factors/lie_group.h"
 #include "bonsam/factors/noise_model.h"

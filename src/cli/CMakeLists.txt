@@ -5,6 +5,7 @@ add_executable(bonsam_program
   covariance_file.cpp
   arguments.cpp generate_command.cpp main.cpp progress_bar.cpp replay.cpp replay_command.cpp replay_plan.cpp
   replay_report.cpp resident_memory.cpp worlds.cpp)
+target_sources(bonsam_program PRIVATE optimize.cpp optimize_command.cpp)
 file(RELATIVE_PATH library_from_program ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_target_properties(bonsam_program PROPERTIES OUTPUT_NAME bonsam RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
                                                 INSTALL_RPATH $ORIGIN/${library_from_program})

@@ -58,4 +58,12 @@ void Arguments::refuse(const std::string& option, const std::string& expected) c
   throw UsageError("--" + option + " is '" + text(option).value_or("") + "'; use " + expected);
 }
 
+std::optional<Dialect> dialectOption(const Arguments& arguments) {
+  const std::optional<std::string> name = arguments.text("dialect");
+  if (!name) return std::nullopt;
+  const std::optional<Dialect> dialect = dialectNamed(*name);
+  if (!dialect) arguments.refuse("dialect", "one of g2o, gtsam, isam, toro");
+  return dialect;
+}
+
 }  // namespace bonsam::cli

@@ -10,6 +10,8 @@
 #include <utility>
 #include <vector>
 
+#include "bonsam/io/graph_file.h"
+
 namespace bonsam::cli {
 
 namespace po = boost::program_options;
@@ -51,6 +53,9 @@ class Arguments {
   po::variables_map values_;
   std::vector<std::string> files_;
 };
+
+/// What --dialect names.
+std::optional<Dialect> dialectOption(const Arguments& arguments);
 
 /// Declares that an option takes a value, which the help calls `name`.
 inline po::value_semantic* takes(const std::string& name) { return po::value<std::string>()->value_name(name); }

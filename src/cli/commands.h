@@ -7,6 +7,7 @@
 namespace bonsam::cli {
 
 void replayCommand(const std::vector<std::string>& words);
+void optimizeCommand(const std::vector<std::string>& words);
 void generateCommand(const std::vector<std::string>& words);
 
 }  // namespace bonsam::cli

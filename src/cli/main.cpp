@@ -20,6 +20,7 @@ struct Command {
 
 constexpr std::array kCommands{
     Command{"replay", "solve a graph file step by step, as a robot would have", replayCommand},
+    Command{"optimize", "solve a whole graph file at once, from any start", optimizeCommand},
     Command{"generate", "write a simulated graph file", generateCommand},
 };
 

@@ -1,26 +1,20 @@
 #include "src/cli/replay.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <type_traits>
 
 #include "bonsam/factors/prior_factor.h"
 #include "bonsam/nonlinear/isam2.h"
 #include "src/cli/covariance_file.h"
+#include "src/cli/estimated_graph.h"
 #include "src/cli/measurement_factors.h"
 #include "src/cli/replay_plan.h"
 #include "src/cli/resident_memory.h"
+#include "src/cli/stopwatch.h"
 
 namespace bonsam::cli {
 namespace {
-
-template <class Work>
-double secondsOf(Work work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 /// The weak anchor is LIO-SAM's prior.
 SharedNoiseModel anchorNoise(bool spatial, bool weak) {
@@ -50,7 +44,7 @@ class Replay {
     if (options_.converge) converge();
     if (options_.covariancesFile) writeCovariances(*options_.covariancesFile, solver_, plan_);
     result_.chi2 = chi2();
-    result_.estimate = estimatedGraph();
+    result_.estimate = estimatedGraph<Pose>(graph_, plan_, estimate_);
     return std::move(result_);
   }
 
@@ -139,21 +133,6 @@ class Replay {
     NonlinearFactorGraph factors;
     for (std::size_t event = 0; event < plan_.events.size(); ++event) measurements_.addFactor(event, factors);
     return 2 * factors.error(estimate_);
-  }
-
-  [[nodiscard]] GraphFile estimatedGraph() const {
-    GraphFile graph;
-    for (const ReplayPlan::Step& step : plan_.steps)
-      graph.vertices.push_back({kKindOf<Pose>, step.pose, toCoordinates(estimate_.at<Pose>(step.pose))});
-    for (const auto& [id, key] : plan_.landmarks)
-      graph.vertices.push_back({GraphFile::Kind::Point2, id, toCoordinates(estimate_.at<Point2>(key))});
-
-    std::vector<bool> replayed(graph_.measurements.size());
-    for (const ReplayPlan::Event& event : plan_.events) replayed[event.measurement] = true;
-    for (std::size_t index = 0; index < replayed.size(); ++index)
-      if (replayed[index]) graph.measurements.push_back(graph_.measurements[index]);
-    graph.informations = graph_.informations;
-    return graph;
   }
 
   const GraphFile& graph_;

@@ -59,14 +59,6 @@ ReplayOptions replayOptions(const Arguments& arguments) {
   return options;
 }
 
-std::optional<Dialect> dialectOption(const Arguments& arguments) {
-  const std::optional<std::string> name = arguments.text("dialect");
-  if (!name) return std::nullopt;
-  const std::optional<Dialect> dialect = dialectNamed(*name);
-  if (!dialect) arguments.refuse("dialect", "one of g2o, gtsam, isam, toro");
-  return dialect;
-}
-
 ReplayResult replayWithProgress(const GraphFile& graph, const ReplayOptions& options) {
   ProgressBar bar;
   return replayGraph(graph, options, [&](std::size_t done, std::size_t total) { bar.show(done, total); });
