@@ -14,6 +14,7 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import TypeVar
 
 import report
 from graphs import read_graph
@@ -22,8 +23,10 @@ from report import Outcome, Row
 from runs import Run, median_run, run_bonsam
 from suite import CASES, Input, RunError, Settings, add_input_options, chosen_inputs, positive
 
+Result = TypeVar("Result")
 
-def in_fresh_process(work: Callable[[], Run]) -> Run:
+
+def in_fresh_process(work: Callable[[], Result]) -> Result:
     with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as pool:
         try:
             return pool.submit(work).result()
@@ -56,9 +59,13 @@ def compare(source: Input, options: argparse.Namespace, subtract_walk: bool, ear
     return rows
 
 
-def describe_method(options: argparse.Namespace, subtract_walk: bool) -> str:
+def processor_name() -> str:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
-    processor = next((line.partition(": ")[2] for line in lines if line.startswith("model name")), os.uname().machine)
+    return next((line.partition(": ")[2] for line in lines if line.startswith("model name")), os.uname().machine)
+
+
+def describe_method(options: argparse.Namespace, subtract_walk: bool) -> str:
+    processor = processor_name()
     extent = f"the first {options.steps} steps" if options.steps else "whole replays"
     walk = "leave out" if subtract_walk else "show no sign of"
     return (

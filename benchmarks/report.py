@@ -88,8 +88,11 @@ def table(rows: list[Row]) -> list[str]:
     columns += ["Bonsam chi2", "GTSAM chi2", "Bonsam MB", "GTSAM MB", "GTSAM s with walk"]
     body = [cells(row) for row in rows]
     body += [{"set": f"**{label}, geometric mean**", **ratio_cells(mean)} for label, mean in mean_ratios(rows).items()]
-    lines = [columns, ["---", *["---:"] * (len(columns) - 1)]]
-    lines += [[entry.get(column, "") for column in columns] for entry in body]
+    return markdown_rows(columns, [[entry.get(column, "") for column in columns] for entry in body])
+
+
+def markdown_rows(columns: list[str], rows: list[list[str]]) -> list[str]:
+    lines = [columns, ["---", *["---:"] * (len(columns) - 1)], *rows]
     return ["| " + " | ".join(line) + " |" for line in lines]
 
 

@@ -108,8 +108,11 @@ def chosen_inputs(parser: argparse.ArgumentParser, options: argparse.Namespace) 
 
 def replay(program: Path, path: Path, options: list[str]) -> dict[str, Any]:
     """What `bonsam replay --json` prints."""
-    command = [str(program.resolve()), "replay", str(path), "--json", *options]
+    return printed_json([str(program.resolve()), "replay", str(path), "--json", *options])
+
+
+def printed_json(command: list[str]) -> dict[str, Any]:
     process = subprocess.run(command, capture_output=True, text=True, check=False)
     if process.returncode != 0:
-        raise RunError(process.stderr.strip() or f"bonsam ended with status {process.returncode}")
+        raise RunError(process.stderr.strip() or f"{Path(command[0]).name} ended with status {process.returncode}")
     return dict(json.loads(process.stdout))
