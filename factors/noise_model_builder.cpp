@@ -10,6 +10,7 @@
 
 #include "bonsam/core/errors.h"
 #include "bonsam/factors/noise_model.h"
+#include "factors/noise_model_weights.h"
 #include "factors/square_root_information.h"
 
 namespace bonsam::noiseModel {
@@ -86,6 +87,11 @@ class Builder {
     base.dim_ = dim;
     base.form_ = form;
     return model;
+  }
+
+  static Span<const double> weightsOf(const Base& model) {
+    const std::size_t n = model.dim();
+    return {model.weights_, model.form_ == Form::Triangular ? n * (n + 1) / 2 : n};
   }
 
   /// 1 / sigma.
@@ -208,6 +214,12 @@ Isotropic::shared_ptr Isotropic::Precision(std::size_t dim, double precision, bo
 
 Unit::shared_ptr Unit::Create(std::size_t dim) {
   return std::static_pointer_cast<Unit>(Builder::isotropic("Unit::Create", Spread::Sigma, dim, 1, true));
+}
+
+Span<const double> weightsOf(const Gaussian& model) { return Builder::weightsOf(model); }
+
+void overwriteWeights(Gaussian& model, Span<const double> weights) {
+  std::copy(weights.begin(), weights.end(), const_cast<double*>(weightsOf(model).data()));
 }
 
 }  // namespace bonsam::noiseModel

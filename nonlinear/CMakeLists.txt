@@ -16,6 +16,7 @@ bonsam_add_layer(nonlinear
   query.cpp
   relinearization_rule.cpp
   solver.cpp
+  solver_archive.cpp
   solver_edits.cpp
   solver_state.cpp
   threshold_rule.cpp

@@ -157,10 +157,11 @@ void LiveGraph::setFixedAxes(VariableId id, const std::vector<int>& axes) {
   engine_.setRows(pin, rows);
 }
 
-void LiveGraph::freezeJacobians(VariableId id) {
+void LiveGraph::freezeJacobians(VariableId id, const void* at) {
   VariableRecord& record = variables_[id];
   hasHeldVariables_ = true;
-  if (record.frozen == nullptr) journal().save(record).frozen = copyValue(*record.type, record.point);
+  if (record.frozen != nullptr) return;
+  journal().save(record).frozen = copyValue(*record.type, at != nullptr ? at : record.point);
 }
 
 FactorHandle LiveGraph::handleOf(TermId id) const {
@@ -168,7 +169,7 @@ FactorHandle LiveGraph::handleOf(TermId id) const {
 }
 
 TermId LiveGraph::find(FactorHandle handle) const {
-  const auto id = static_cast<TermId>(static_cast<std::uint32_t>(handle));
+  const TermId id = slotOf(handle);
   return terms_.contains(id) && handleOf(id) == handle ? id : TermId::None;
 }
 

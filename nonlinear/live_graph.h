@@ -85,7 +85,8 @@ class LiveGraph {
   void overwrite(VariableId id, const Value& value);
   /// Fixes these axes, and frees the others. The step must be zero.
   void setFixedAxes(VariableId id, const std::vector<int>& axes);
-  void freezeJacobians(VariableId id);
+  /// @param at A value of the variable's type and dimension; by default its linearization point.
+  void freezeJacobians(VariableId id, const void* at = nullptr);
 
   [[nodiscard]] const bayestree::Pool<TermId, Term>& terms() const { return terms_; }
   /// None for a pin.
@@ -93,6 +94,8 @@ class LiveGraph {
   [[nodiscard]] TermId find(FactorHandle handle) const;
   [[nodiscard]] TermId require(FactorHandle handle, const char* use) const;
   [[nodiscard]] FactorHandle handleOf(TermId id) const;
+  static TermId slotOf(FactorHandle handle) { return TermId{static_cast<std::uint32_t>(handle)}; }
+  static std::uint32_t serialOf(FactorHandle handle) { return static_cast<std::uint64_t>(handle) >> 32U; }
 
   /// @param position Among the update's new factors, for messages.
   TermId addFactor(const NonlinearFactor::shared_ptr& factor, std::size_t position);
@@ -107,6 +110,8 @@ class LiveGraph {
   Wording wording;
 
  private:
+  friend class SolverArchive;
+
   void* copyValue(const VariableType& type, const void* value);
   void releaseValue(const VariableType& type, void* value);
   void setPoint(VariableId id, void* point);

@@ -78,6 +78,13 @@ class Pool {
     }
   }
 
+  /// The free slots, in the order in which `add` will take them.
+  [[nodiscard]] std::vector<Id> freeIds() const {
+    std::vector<Id> ids;
+    for (Id id = head_.firstFree; id != Id::None; id = slots_[id].nextFree) ids.push_back(id);
+    return ids;
+  }
+
  private:
   struct Slot {
     T item;

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "bonsam/factors/prior_factor.h"
+#include "bonsam/io/checkpoint_types.h"
 #include "bonsam/nonlinear/isam2.h"
 #include "src/cli/covariance_file.h"
 #include "src/cli/estimated_graph.h"
@@ -30,13 +31,15 @@ SharedNoiseModel anchorNoise(bool spatial, bool weak) {
 template <class Pose>
 class Replay {
  public:
-  Replay(const GraphFile& graph, const ReplayPlan& plan, const ReplayOptions& options)
+  Replay(const GraphFile& graph, const ReplayPlan& plan, const ReplayOptions& options, ReplayState& state)
       : graph_(graph),
         plan_(plan),
         options_(options),
         measurements_(graph, plan),
         anchorNoise_(anchorNoise(plan.spatial, options.weakAnchor)),
-        solver_(options.solver) {}
+        solver_(state.solver) {
+    if (state.steps > 0) resumeAfter(state.steps);
+  }
 
   ReplayResult run(const ProgressCallback& onProgress) && {
     runTimed(onProgress);
@@ -49,13 +52,22 @@ class Replay {
   }
 
  private:
+  void resumeAfter(std::size_t steps) {
+    const ReplayPlan::Step& last = plan_.steps[steps - 1];
+    result_.earlierSteps = steps;
+    nextEvent_ = last.endOfEvents;
+    newestPose_ = solver_.calculateEstimate<Pose>(last.pose);
+    for (const UndeterminedGroup& group : solver_.diagnose().groups) result_.freeDirections += group.freeDirections;
+  }
+
   void runTimed(const ProgressCallback& onProgress) {
-    result_.steps.resize(plan_.steps.size());
+    const std::size_t first = result_.earlierSteps;
+    result_.steps.resize(plan_.steps.size() - first);
     const ResidentMemoryGrowth memory;
-    for (std::size_t index = 0; index < plan_.steps.size(); ++index) {
+    for (std::size_t index = first; index < plan_.steps.size(); ++index) {
       const std::size_t reeliminatedBefore = result_.totals.variablesReeliminated;
       const double seconds = secondsOf([&] { takeStep(index); });
-      result_.steps[index] = {seconds, result_.totals.variablesReeliminated - reeliminatedBefore};
+      result_.steps[index - first] = {seconds, result_.totals.variablesReeliminated - reeliminatedBefore};
       result_.seconds += seconds;
       onProgress(index + 1, plan_.steps.size());
     }
@@ -141,7 +153,7 @@ class Replay {
   MeasurementFactors<Pose> measurements_;
   SharedNoiseModel anchorNoise_;
 
-  ISAM2 solver_;
+  ISAM2& solver_;
   NonlinearFactorGraph newFactors_;
   Values newValues_;
   std::size_t nextEvent_ = 0;
@@ -154,11 +166,25 @@ class Replay {
 
 }  // namespace
 
-ReplayResult replayGraph(const GraphFile& graph, const ReplayOptions& options, const ProgressCallback& onProgress) {
+ReplayResult replayGraph(const GraphFile& graph, const ReplayOptions& options, ReplayState& state,
+                         const ProgressCallback& onProgress) {
   const ReplayPlan plan = planReplay(graph, options.steps);
   if (plan.steps.empty()) throw InvalidArgumentError("the graph has no pose, so there is nothing to replay.");
-  if (plan.spatial) return Replay<Pose3>(graph, plan, options).run(onProgress);
-  return Replay<Pose2>(graph, plan, options).run(onProgress);
+  if (state.steps > plan.steps.size()) {
+    throw InvalidArgumentError("the checkpoint was saved after step " + std::to_string(state.steps) +
+                               ", and this replay ends at step " + std::to_string(plan.steps.size()) +
+                               ". --steps counts from the first pose.");
+  }
+  ReplayResult result = plan.spatial ? Replay<Pose3>(graph, plan, options, state).run(onProgress)
+                                     : Replay<Pose2>(graph, plan, options, state).run(onProgress);
+  state.steps = plan.steps.size();
+  return result;
+}
+
+CheckpointTypes replayTypes() {
+  CheckpointTypes types;
+  types.addGroups<Pose2, Pose3>().addVariable<Point2>().addFactor<LandmarkPositionFactor<Pose2>>();
+  return types;
 }
 
 }  // namespace bonsam::cli

@@ -8,7 +8,11 @@
 #include <vector>
 
 #include "bonsam/io/graph_file.h"
-#include "bonsam/nonlinear/isam2_params.h"
+#include "bonsam/nonlinear/isam2.h"
+
+namespace bonsam {
+class CheckpointTypes;
+}
 
 namespace bonsam::cli {
 
@@ -24,6 +28,12 @@ struct ReplayOptions {
   bool weakAnchor = false;
   bool converge = false;
   std::optional<std::string> covariancesFile;
+};
+
+/// A solver, and how many of a graph's steps it has been fed.
+struct ReplayState {
+  ISAM2 solver;
+  std::size_t steps = 0;
 };
 
 struct StepRecord {
@@ -49,6 +59,7 @@ struct Convergence {
 };
 
 struct ReplayResult {
+  std::size_t earlierSteps = 0;  ///< That the solver had been fed before.
   std::vector<StepRecord> steps;
   double seconds = 0;  ///< The steps, and one read of the whole estimate after them.
   UpdateTotals totals;
@@ -65,7 +76,12 @@ struct ReplayResult {
 using ProgressCallback = std::function<void(std::size_t done, std::size_t total)>;
 
 /// Feeds a graph to ISAM2 as a robot would have lived it, by the protocol in docs/command-line.md.
-/// @throws InvalidArgumentError if the graph has no pose, and whatever the solver throws.
-ReplayResult replayGraph(const GraphFile& graph, const ReplayOptions& options, const ProgressCallback& onProgress);
+/// It goes on from `state`, which it leaves at the end.
+/// @throws InvalidArgumentError if the graph has no pose or `state` is past the last step; whatever the solver throws.
+ReplayResult replayGraph(const GraphFile& graph, const ReplayOptions& options, ReplayState& state,
+                         const ProgressCallback& onProgress);
+
+/// The types that a replay uses, in this program's own code, so that loaded factors round as new ones do.
+CheckpointTypes replayTypes();
 
 }  // namespace bonsam::cli

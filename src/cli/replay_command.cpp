@@ -4,6 +4,7 @@
 #include "src/cli/commands.h"
 #include "src/cli/progress_bar.h"
 #include "src/cli/replay.h"
+#include "src/cli/replay_checkpoint.h"
 #include "src/cli/replay_report.h"
 
 namespace bonsam::cli {
@@ -28,6 +29,8 @@ po::options_description describeReplay() {
       ("wildfire", takes("W"), "stop back-substituting at changes below W (GTSAM: 0.001)")
       ("qr", "always factorize by QR")
       ("threads", takes("N"), "use at most N threads (default, or 0: all)")
+      ("save", takes("FILE"), "write a checkpoint at the end")
+      ("resume", takes("FILE"), "go on from a checkpoint of the same graph, with the options that it was saved with")
       ("output", takes("FILE"), "write the estimate and the measurements as g2o")
       ("covariances", takes("FILE"), "write each variable's marginal covariance")
       ("step-times", takes("FILE"), "write each step's time and work as CSV")
@@ -36,8 +39,7 @@ po::options_description describeReplay() {
   return options;
 }
 
-ISAM2Params solverParams(const Arguments& arguments) {
-  ISAM2Params params;
+ISAM2Params solverParams(const Arguments& arguments, ISAM2Params params) {
   if (const auto threshold = arguments.number("relinearize-threshold", 0)) params.relinearizeThreshold = *threshold;
   if (const auto skip = arguments.whole("relinearize-skip", 1)) params.relinearizeSkip = static_cast<int>(*skip);
   if (const auto budget = arguments.whole("relinearize-budget", 1)) params.relinearizeBudget = *budget;
@@ -47,21 +49,34 @@ ISAM2Params solverParams(const Arguments& arguments) {
   return params;
 }
 
-ReplayOptions replayOptions(const Arguments& arguments) {
-  ReplayOptions options;
-  options.solver = solverParams(arguments);
+/// `options`, with those that were given laid over them.
+ReplayOptions replayOptions(const Arguments& arguments, ReplayOptions options = {}) {
+  options.solver = solverParams(arguments, options.solver);
   options.pattern = arguments.choice<Pattern>("pattern", {{"plain", Pattern::Plain}, {"frontend", Pattern::Frontend}})
                         .value_or(options.pattern);
   options.steps = arguments.whole("steps", 1, std::numeric_limits<std::uint64_t>::max()).value_or(options.steps);
-  options.weakAnchor = arguments.has("weak-anchor");
+  options.weakAnchor |= arguments.has("weak-anchor");
   options.converge = arguments.has("converge");
   options.covariancesFile = arguments.text("covariances");
   return options;
 }
 
-ReplayResult replayWithProgress(const GraphFile& graph, const ReplayOptions& options) {
+/// A new solver, or the one to resume, whose options then fill in those that were left out.
+ReplayState startingState(const Arguments& arguments, const GraphFile& graph, ReplayOptions& options) {
+  const std::optional<std::string> file = arguments.text("resume");
+  if (!file) return {ISAM2(options.solver)};
+  SavedReplay saved = loadReplay(*file, graph, options.solver.threads);
+  options = replayOptions(arguments, saved.options);
+  requireSameCourse(saved, options);
+  if (!saved.isBitIdentical) {
+    std::cerr << "bonsam: note: " << *file << " is from another build or processor, so the last digits may differ.\n";
+  }
+  return std::move(saved.state);
+}
+
+ReplayResult replayWithProgress(const GraphFile& graph, const ReplayOptions& options, ReplayState& state) {
   ProgressBar bar;
-  return replayGraph(graph, options, [&](std::size_t done, std::size_t total) { bar.show(done, total); });
+  return replayGraph(graph, options, state, [&](std::size_t done, std::size_t total) { bar.show(done, total); });
 }
 
 }  // namespace
@@ -73,10 +88,12 @@ void replayCommand(const std::vector<std::string>& words) {
     std::cout << description;
     return;
   }
-  const ReplayOptions options = replayOptions(arguments);
+  ReplayOptions options = replayOptions(arguments);
   const GraphFile graph = readGraph(arguments.file(), dialectOption(arguments));
-  const ReplayResult result = replayWithProgress(graph, options);
+  ReplayState state = startingState(arguments, graph, options);
+  const ReplayResult result = replayWithProgress(graph, options, state);
 
+  if (const auto file = arguments.text("save")) saveReplay(*file, state, options, graph);
   if (const auto file = arguments.text("output")) writeG2o(*file, result.estimate);
   if (const auto file = arguments.text("step-times")) writeStepTimes(*file, result);
   (arguments.has("json") ? printJson : printSummary)(std::cout, result, graph.dialect);

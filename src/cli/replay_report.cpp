@@ -14,6 +14,7 @@ constexpr double kMillisecondsPerSecond = 1e3;
 
 /// By nearest rank: the least time that at least `percent` of the steps did not exceed.
 double percentileMilliseconds(std::vector<StepRecord> steps, std::size_t percent) {
+  if (steps.empty()) return 0;
   const auto nth = steps.begin() + static_cast<std::ptrdiff_t>((steps.size() * percent + 99) / 100 - 1);
   std::nth_element(steps.begin(), nth, steps.end(), [](const auto& a, const auto& b) { return a.seconds < b.seconds; });
   return nth->seconds * kMillisecondsPerSecond;
@@ -22,8 +23,10 @@ double percentileMilliseconds(std::vector<StepRecord> steps, std::size_t percent
 }  // namespace
 
 void printSummary(std::ostream& out, const ReplayResult& result, Dialect dialect) {
-  out << "graph     " << result.steps.size() << " poses, " << result.estimate.vertices.size() - result.steps.size()
-      << " landmarks, " << result.estimate.measurements.size() << " measurements, dialect " << dialectName(dialect)
+  const std::size_t poses = result.earlierSteps + result.steps.size();
+  if (result.earlierSteps > 0) out << "resumed   after step " << result.earlierSteps << '\n';
+  out << "graph     " << poses << " poses, " << result.estimate.vertices.size() - poses << " landmarks, "
+      << result.estimate.measurements.size() << " measurements, dialect " << dialectName(dialect)
       << std::setprecision(3) << "\ntime      " << result.seconds << " s; a step takes "
       << percentileMilliseconds(result.steps, 50) << " ms (median), " << percentileMilliseconds(result.steps, 99)
       << " ms (99th percentile), " << percentileMilliseconds(result.steps, 100) << " ms (worst)\n";
@@ -40,7 +43,7 @@ void printSummary(std::ostream& out, const ReplayResult& result, Dialect dialect
 void printJson(std::ostream& out, const ReplayResult& result, Dialect dialect) {
   nlohmann::ordered_json json{
       {"dialect", dialectName(dialect)},
-      {"steps", result.steps.size()},
+      {"steps", result.earlierSteps + result.steps.size()},
       {"variables", result.estimate.vertices.size()},
       {"factors", result.estimate.measurements.size()},
       {"seconds", result.seconds},
@@ -56,6 +59,7 @@ void printJson(std::ostream& out, const ReplayResult& result, Dialect dialect) {
       {"variables_reeliminated", result.totals.variablesReeliminated},
       {"free_directions", result.freeDirections},
   };
+  if (result.earlierSteps > 0) json["resumed_after"] = result.earlierSteps;
   if (result.memoryGrowthBytes) json["memory_growth_bytes"] = *result.memoryGrowthBytes;
   if (!result.newestCovariance.empty()) json["newest_pose_covariance"] = result.newestCovariance;
   if (const auto& convergence = result.convergence) {
@@ -70,7 +74,7 @@ void printJson(std::ostream& out, const ReplayResult& result, Dialect dialect) {
 void writeStepTimes(const std::filesystem::path& file, const ReplayResult& result) {
   std::ostringstream table;
   table << "step,milliseconds,variables_reeliminated\n";
-  std::size_t number = 0;
+  std::size_t number = result.earlierSteps;
   for (const StepRecord& step : result.steps)
     table << ++number << ',' << step.seconds * kMillisecondsPerSecond << ',' << step.variablesReeliminated << '\n';
   FileWriter output(file);

@@ -1,5 +1,6 @@
 #include "bonsam/io/file_writer.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -11,6 +12,17 @@
 #include "bonsam/io/graph_file.h"
 
 namespace bonsam {
+namespace {
+
+/// Makes a rename outlast a power cut. Some file systems cannot, and the file is whole either way.
+void syncFolderOf(const std::filesystem::path& file) {
+  const int folder = open((file.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
+}  // namespace
 
 FileWriter::FileWriter(const std::filesystem::path& file) : file_(file), target_(file) {
   namespace fs = std::filesystem;
@@ -42,6 +54,7 @@ void FileWriter::commit() {
   if (std::fclose(std::exchange(stream_, nullptr)) != 0) fail();
   if (replaces && std::rename(temporary_.c_str(), target_.c_str()) != 0) fail();
   temporary_.clear();
+  if (replaces) syncFolderOf(target_);
 }
 
 void FileWriter::fail() const {

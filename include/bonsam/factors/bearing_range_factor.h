@@ -31,15 +31,16 @@ class BearingRangeFactor
                          OptionalJacobian<kAngles + 1, kDimensionOf<Target>> Htarget = {}) const {
     Residual residual;
     if (!Hpose && !Htarget) {
-      residual << detail::bearingError(pose, target, bearing_, {}, {}), pose.range(target) - range_;
+      residual.template head<kAngles>() = detail::bearingError(pose, target, bearing_, {}, {});
+      residual[kAngles] = pose.range(target) - range_;
       return residual;
     }
     Block<kAngles, Pose> bearingByPose;
     Block<kAngles, Target> bearingByTarget;
     Block<1, Pose> rangeByPose;
     Block<1, Target> rangeByTarget;
-    residual << detail::bearingError(pose, target, bearing_, bearingByPose, bearingByTarget),
-        pose.range(target, rangeByPose, rangeByTarget) - range_;
+    residual.template head<kAngles>() = detail::bearingError(pose, target, bearing_, bearingByPose, bearingByTarget);
+    residual[kAngles] = pose.range(target, rangeByPose, rangeByTarget) - range_;
     if (Hpose) *Hpose << bearingByPose, rangeByPose;
     if (Htarget) *Htarget << bearingByTarget, rangeByTarget;
     return residual;

@@ -1,0 +1,72 @@
+#include <algorithm>
+
+#include "bonsam/factors/marginal_factor.h"
+#include "bonsam/io/checkpoint_types.h"
+
+namespace bonsam {
+namespace {
+
+template <class Entry>
+void enter(std::vector<Entry>& entries, Entry entry) {
+  for (const Entry& other : entries) {
+    if (other.name != entry.name || *other.id == *entry.id) continue;
+    throw InvalidArgumentError("CheckpointTypes: the name \"" + entry.name + "\" belongs to " +
+                               detail::demangledName(*other.id) + ". Give " + detail::demangledName(*entry.id) +
+                               " another.");
+  }
+  const auto isReplaced = [&](const Entry& other) { return *other.id == *entry.id; };
+  entries.erase(std::remove_if(entries.begin(), entries.end(), isReplaced), entries.end());
+  entries.push_back(std::move(entry));
+}
+
+template <class Pose>
+void addSensors(CheckpointTypes& types) {
+  using Point = typename Pose::Translation;
+  types.addFactor<ChordalBetweenFactor<Pose>>();
+  types.addFactor<PositionFactor<Pose>>();
+  types.addFactor<LandmarkPositionFactor<Pose>>();
+  types.addFactor<RangeFactor<Point>>();
+  types.addFactor<RangeFactor<Pose>>();
+  types.addFactor<RangeFactor<Pose, Point>>();
+  types.addFactor<BearingFactor<Pose, Pose>>();
+  types.addFactor<BearingFactor<Pose, Point>>();
+  types.addFactor<BearingRangeFactor<Pose, Pose>>();
+  types.addFactor<BearingRangeFactor<Pose, Point>>();
+}
+
+void writeMarginal(FactorWriter& out, const MarginalFactor& factor) {
+  const Values point = factor.linearizationPoint();
+  for (const Key key : factor.keys()) out.writeValue(point.at(key));
+  out.write(factor.rows(), factor.exactRows(), factor.isAnchor());
+}
+
+MarginalFactor readMarginal(FactorReader& in) {
+  Values point;
+  for (const Key key : in.keys()) in.readValue(key, point);
+  auto rows = in.read<std::vector<double>>();
+  const auto exactRows = in.read<std::size_t>();
+  return {in.keys(), std::move(point), std::move(rows), exactRows, in.read<bool>()};
+}
+
+}  // namespace
+
+CheckpointTypes& CheckpointTypes::add(VariableEntry entry) {
+  enter(variables_, std::move(entry));
+  return *this;
+}
+
+CheckpointTypes& CheckpointTypes::add(FactorEntry entry) {
+  enter(factors_, std::move(entry));
+  return *this;
+}
+
+void CheckpointTypes::addLibraryTypes() {
+  addGroups<double, Vector1, Vector2, Vector3, Vector5, Vector6, Vector7, Vector9, Vector10>();
+  addGroups<Rot2, Rot3, Pose2, Pose3>();
+  addVariable<Unit3>().addFactor<PriorFactor<Unit3>>();
+  addSensors<Pose2>(*this);
+  addSensors<Pose3>(*this);
+  addFactor<MarginalFactor>("MarginalFactor", writeMarginal, readMarginal);
+}
+
+}  // namespace bonsam

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "bonsam/core/bytes.h"
+#include "bonsam/factors/noise_model.h"
+
+namespace bonsam::io {
+
+/// The model's class by name, then its numbers. @throws UnregisteredTypeError for a class that is not the library's.
+void writeNoiseModel(ByteWriter& out, const noiseModel::Base& model);
+
+/// @throws FormatError; UnregisteredTypeError for a name that this version does not know.
+SharedNoiseModel readNoiseModel(ByteReader& in);
+
+}  // namespace bonsam::io
