@@ -103,7 +103,12 @@ BatchMethod::Step BatchMethod::descend() {
   const double most = problem_.violatesConstraints() ? std::numeric_limits<double>::max() : before;
   const auto tryStep = [&] { return problem_.tryStep([&](double error) { return error <= most; }); };
   Step step{1, tryStep()};
-  if (step.moved) return step;
+  if (step.moved) {
+    // A step that lands as high on the valley's other side gains nothing either.
+    const double gain = before - problem_.error();
+    if (gain >= 0 && toleranceMetBy(gain, before)) step.forgone = std::max(promisedDecrease() - gain, 0.0);
+    return step;
+  }
 
   step.forgone = promisedDecrease();
   constexpr int kMostTrials = 30;

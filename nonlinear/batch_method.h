@@ -26,8 +26,7 @@ class BatchMethod {
   struct Step {
     int trials = 0;
     bool moved = false;
-    /// If the step was cut short or not taken, what the linear model says that it left undone. A small gain means
-    /// convergence only if this is small too.
+    /// What the linear model says that the step left undone. A small gain means convergence only if this is small too.
     double forgone = 0;
     StopReason failure = StopReason::NoDescent;  ///< Why it has not moved.
   };

@@ -30,7 +30,10 @@ BatchProblem::Transaction::Transaction(BatchProblem& problem)
 }
 
 BatchProblem::Transaction::~Transaction() {
-  if (!isKept_) problem_->graph_.engine().rollBack(start_);
+  if (!isKept_) {
+    problem_->graph_.engine().rollBack(start_);
+    problem_->areFactorsLocated_ = false;
+  }
   if (--problem_->openTransactions_ == 0) problem_->graph_.journal().commit();
 }
 
@@ -90,21 +93,29 @@ const Values& BatchProblem::values() const {
   return values_;
 }
 
-void BatchProblem::collectFactors() {
-  factors_.clear();
-  graph_.engine().collectFactors(variables_, factors_);
+/// Lets the engine note each factor's clique, which holds for as long as the cliques stay.
+void BatchProblem::locateFactors() {
+  if (areFactorsLocated_) return;
+  Buffer<FactorId> all;
+  graph_.engine().collectFactors(variables_, all);
+  areFactorsLocated_ = true;
+}
+
+void BatchProblem::forgetLinearization() {
+  graph_.journal().save(state_).isLinearized = false;
+  areFactorsLocated_ = false;
 }
 
 void BatchProblem::linearize() {
   if (state_.isLinearized) return;
-  collectFactors();
+  locateFactors();
   linearizer_.linearize(factors_, 0);
   graph_.journal().save(state_).isLinearized = true;
 }
 
 void BatchProblem::damp(Span<const double> weights) {
   bayestree::Engine& engine = graph_.engine();
-  collectFactors();
+  locateFactors();
   const double* weight = weights.data();
   for (const FactorId id : dampers_) {
     Linearization rows = engine.replaceRows(id, weights.empty() ? 0 : graph_.forest().factors[id].columns - 1);
@@ -115,7 +126,10 @@ void BatchProblem::damp(Span<const double> weights) {
 }
 
 void BatchProblem::factorize() {
-  if (graph_.engine().hasChanges()) graph_.engine().eliminate();
+  if (!graph_.engine().hasChanges()) return;
+  graph_.engine().eliminate();
+  // Only to hold a variable still does the engine build other cliques.
+  if (graph_.forest().freeDirections() > 0 || graph_.hasHeldVariables()) areFactorsLocated_ = false;
 }
 
 void BatchProblem::solve(bool keepsPreviousSteps) {

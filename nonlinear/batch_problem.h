@@ -40,7 +40,7 @@ class BatchProblem {
   /// Linearizes all factors, unless they are so already.
   void linearize();
   /// After a change that the rows depend on, other than a step.
-  void forgetLinearization() { graph_.journal().save(state_).isLinearized = false; }
+  void forgetLinearization();
   /// Adds `weights[j] * step[j]^2` to the linear problem, in place of earlier damping. Scalars are numbered in the
   /// order of `variables()`. Empty weights take the damping away.
   void damp(Span<const double> weights);
@@ -70,7 +70,7 @@ class BatchProblem {
   void move();
   double errorOf(const Term& term);
   void requireFiniteError();
-  void collectFactors();
+  void locateFactors();
 
   LiveGraph graph_;
   Linearizer linearizer_{graph_};
@@ -85,7 +85,8 @@ class BatchProblem {
   mutable Values values_;
   mutable bool areValuesStale_ = false;
 
-  Buffer<FactorId> factors_;
+  Buffer<FactorId> factors_;  // Of the terms, in the order that they lie in memory.
+  bool areFactorsLocated_ = false;
   Buffer<const void*> arguments_;
   Buffer<double> step_;
 };

@@ -6,5 +6,6 @@ bonsam_add_tests(nonlinear
   model_test.cpp
   rank_loss_test.cpp
   user_types_test.cpp)
+bonsam_add_tests(batch batch_test.cpp initialization_test.cpp)
 bonsam_add_tests(marginals marginals_test.cpp)
 bonsam_add_tests(memory memory_test.cpp)
