@@ -29,9 +29,13 @@ class ProgramFixture : public FileFixture {
     EXPECT_EQ(outcome.err, "") << arguments;
   }
 
-  [[nodiscard]] nlohmann::json replay(const std::string& arguments) const {
-    succeed("replay --json " + arguments);
+  [[nodiscard]] nlohmann::json printedJson(const std::string& command, const std::string& arguments) const {
+    succeed(command + " --json " + arguments);
     return nlohmann::json::parse(load("out"));
+  }
+  [[nodiscard]] nlohmann::json replay(const std::string& arguments) const { return printedJson("replay", arguments); }
+  [[nodiscard]] nlohmann::json optimize(const std::string& arguments) const {
+    return printedJson("optimize", arguments);
   }
 
   [[nodiscard]] double figure(const std::string& name, const std::string& arguments) const {

@@ -36,6 +36,7 @@ TEST_F(Usage, WrongUsageEndsWithStatusTwo) {
   expectFailure("replay a --wildfire nan", 2, "--wildfire is 'nan'");
   expectFailure("replay a --pattern fast", 2, "plain, frontend");
   expectFailure("replay a --dialect ceres", 2, "g2o, gtsam, isam, toro");
+  expectFailure("optimize a --method newton", 2, "gauss-newton, levenberg-marquardt, dogleg");
   expectFailure("generate a --world moon", 2, "manhattan, sphere, landmarks, chain");
   expectFailure("generate a --loop-density 2", 2, "from 0 to 1");
 }
@@ -47,6 +48,8 @@ TEST_F(Usage, BadInputOrOutputEndsWithStatusOne) {
   expectFailure("replay missing --json", 1, "missing: cannot read");
   expectFailure("replay cut --json", 1, "cut:2: the line is cut off");
   expectFailure("replay points", 1, "no pose");
+  expectFailure("optimize points", 1, "no pose");
+  expectFailure("optimize good --start vertices", 1, "pose 0 has no vertex");
   expectFailure("replay good --output no/folder", 1, "no/folder: cannot write");
   expectFailure("replay good >&-", 1, "standard output");
   expectFailure("generate no/folder", 1, "no/folder: cannot write");
