@@ -32,7 +32,7 @@ struct SubtreeSummary {
   double work = 0;  ///< Of eliminating it all again, by `eliminationWork`.
   VariableId oldest = VariableId::None;
   int freeDirections = 0;
-  bool anchored = false;  ///< Some factor is on one variable alone.
+  bool anchored = false;  ///< Some factor is an anchor.
 };
 
 /// The head of one block of memory that holds a clique's lists and numbers. Once eliminated it never changes.

@@ -40,11 +40,12 @@ void Engine::removeVariable(VariableId id) {
   observed_.push_back(id);
 }
 
-FactorId Engine::addFactor(Span<const VariableId> variables) {
+FactorId Engine::addFactor(Span<const VariableId> variables, bool isAnchor) {
   Factor factor;
   factor.memberCount = static_cast<int>(variables.size());
   factor.columns = 1;
   factor.isNew = true;
+  factor.isAnchor = isAnchor;
   factor.block = static_cast<Member*>(journal().allocate(factor.bytesFor(0)));
   Member* member = factor.block;
   for (const VariableId id : variables) {

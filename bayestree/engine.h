@@ -49,8 +49,9 @@ class Engine {
   VariableId addVariable(int dim);
   /// Its factors must have been removed.
   void removeVariable(VariableId id);
-  /// A factor on distinct variables, with no rows yet.
-  FactorId addFactor(Span<const VariableId> variables);
+  /// A factor on distinct variables, with no rows yet. Unless told, it is an anchor if it has one variable.
+  FactorId addFactor(Span<const VariableId> variables) { return addFactor(variables, variables.size() == 1); }
+  FactorId addFactor(Span<const VariableId> variables, bool isAnchor);
   void removeFactor(FactorId id);
 
   /// Appends the factors of `variables`, each once, leaving out those added since the last elimination. It reads only

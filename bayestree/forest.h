@@ -37,7 +37,8 @@ struct Factor {
   int rowCount = 0;
   int exactRows = 0;
   bool isRemoved = false;
-  bool isNew = false;  ///< No clique owns it yet.
+  bool isNew = false;     ///< No clique owns it yet.
+  bool isAnchor = false;  ///< It ties its variables to the world, and not only to each other.
 
   CliqueId owner = CliqueId::None;  ///< Scratch: set by `Engine::collectFactors`.
 

@@ -68,7 +68,7 @@ inline void FrontEliminator::begin(Clique& clique) {
   }
   for (const FactorId id : clique.factors()) {
     const Factor& factor = forest_->factors[id];
-    summary.anchored |= factor.memberCount == 1 && factor.rowCount > 0;
+    summary.anchored |= factor.isAnchor && factor.rowCount > 0;
   }
   clique.subtree = summary;
   clique.ownFreeDirections = 0;

@@ -2,6 +2,7 @@ bonsam_add_layer(nonlinear
   batch_method.cpp
   batch_optimizer.cpp
   batch_problem.cpp
+  departing_sets.cpp
   diagnosis.cpp
   estimate_cache.cpp
   initialization.cpp
@@ -10,6 +11,7 @@ bonsam_add_layer(nonlinear
   linearizer.cpp
   live_graph.cpp
   marginals.cpp
+  marginalizer.cpp
   measured_rule.cpp
   pose_graph.cpp
   probe.cpp
@@ -18,6 +20,7 @@ bonsam_add_layer(nonlinear
   solver.cpp
   solver_archive.cpp
   solver_edits.cpp
+  solver_marginalization.cpp
   solver_state.cpp
   threshold_rule.cpp
   trust_region.cpp)

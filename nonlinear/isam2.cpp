@@ -64,6 +64,12 @@ ISAM2Result ISAM2::update(const NonlinearFactorGraph& newFactors, const Values& 
 
 ISAM2Result ISAM2::update(const ISAM2Edit& edit) { return solver().update(edit.newFactors, edit.newValues, &edit); }
 
+ISAM2Result ISAM2::marginalize(const KeyVector& keys) {
+  ISAM2Edit edit;
+  edit.marginalize = keys;
+  return update(edit);
+}
+
 ISAM2Result ISAM2::converge(int maxIterations) { return solver().converge(maxIterations); }
 
 void ISAM2::reset() { solver_ = std::make_unique<Solver>(params(), solver().graph().lastSerial); }

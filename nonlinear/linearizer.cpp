@@ -24,17 +24,35 @@ bool canBeSquared(const double* numbers, int count) {
   return (carries & kSign) == 0;
 }
 
+/// Whether no row of the frozen Jacobian is off by more than half its length. Past that, as when a first position fix
+/// moves a whole window, steps taken with it would no longer lead to the optimum.
+bool resembles(const Linearization& frozen, const Linearization& present) {
+  constexpr double kMostRelativeError = 0.5;
+  if (frozen.rows != present.rows) return false;
+  for (int i = 0; i < present.rows; ++i) {
+    double squaredError = 0;
+    double squaredLength = 0;
+    for (int j = 0; j < present.columns - 1; ++j) {
+      const double entry = present.row(i)[j];
+      squaredError += (frozen.row(i)[j] - entry) * (frozen.row(i)[j] - entry);
+      squaredLength += entry * entry;
+    }
+    if (!(squaredError <= kMostRelativeError * kMostRelativeError * squaredLength)) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
-std::size_t Linearizer::linearize(Span<const FactorId> factors, std::uint32_t lastKnownSerial) {
+std::size_t Linearizer::linearize(Span<const FactorId> factors, std::uint32_t lastKnownSerial,
+                                  FixedColumns fixedColumns) {
   prepare(factors);
   run();
   for (std::size_t i = 0; i < tasks_.size(); ++i) {
     check(i, lastKnownSerial);
     if (graph_->hasHeldVariables()) {
-      takeJacobiansAtFrozenPoints(i);
-      check(i, lastKnownSerial);
-      zeroFixedColumns(i);
+      if (takeJacobiansAtFrozenPoints(i)) check(i, lastKnownSerial);
+      if (fixedColumns == FixedColumns::Zeroed) zeroFixedColumns(i);
     }
     graph_->engine().setRows(graph_->terms()[terms_[i]].linear, tasks_[i].result);
   }
@@ -114,9 +132,9 @@ void Linearizer::runBatches() {
 }
 
 /// First-estimate Jacobians. They need rows that mean the same at both points, which only residuals do.
-void Linearizer::takeJacobiansAtFrozenPoints(std::size_t index) {
+bool Linearizer::takeJacobiansAtFrozenPoints(std::size_t index) {
   const Term& term = graph_->terms()[terms_[index]];
-  if (!term.hasCheapResidual) return;
+  if (!term.hasCheapResidual || term.isMarginal) return false;
   bool anyFrozen = false;
   frozenArguments_.clear();
   for (const Member& member : graph_->forest().factors[term.linear].members()) {
@@ -124,22 +142,21 @@ void Linearizer::takeJacobiansAtFrozenPoints(std::size_t index) {
     anyFrozen |= record.frozen != nullptr;
     frozenArguments_.push_back(record.frozen != nullptr ? record.frozen : record.point);
   }
-  if (!anyFrozen) return;
+  if (!anyFrozen) return false;
   const Linearization& rows = tasks_[index].result;
   Linearization frozen{frozenRows_.resize(static_cast<std::size_t>(rows.capacity) * rows.columns), rows.columns,
                        rows.capacity};
   term.factor->linearize(FactorArguments(frozenArguments_.data()), frozen);
-  if (frozen.rows != rows.rows) return;
+  if (!resembles(frozen, rows)) return false;
   for (int i = 0; i < rows.rows; ++i) std::copy_n(frozen.row(i), rows.columns - 1, rows.row(i));
+  return true;
 }
 
 void Linearizer::zeroFixedColumns(std::size_t index) {
   const Linearization& rows = tasks_[index].result;
   int first = 0;
   for (const Member& member : graph_->forest().factors[graph_->terms()[terms_[index]].linear].members()) {
-    graph_->forEachFixedAxis(member.variable, [&](int axis) {
-      for (int i = 0; i < rows.rows; ++i) rows.row(i)[first + axis] = 0;
-    });
+    graph_->zeroFixedColumns(member.variable, rows, first);
     first += member.dim;
   }
 }

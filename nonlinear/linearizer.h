@@ -10,18 +10,22 @@ namespace bonsam::nonlinear {
 /// allow it, or one by one.
 class Linearizer {
  public:
+  enum class FixedColumns { Zeroed, Kept };
+
   explicit Linearizer(LiveGraph& graph) : graph_(&graph) {}
 
   /// Linearizes `factors`, each of which must be new or just collected. Pins and removed factors are passed over.
   /// Returns how many it did. Factors with serial numbers up to `lastKnownSerial` are named by handle in errors.
   /// @throws NotFiniteError, DimensionError, and whatever a factor throws.
-  std::size_t linearize(Span<const FactorId> factors, std::uint32_t lastKnownSerial);
+  std::size_t linearize(Span<const FactorId> factors, std::uint32_t lastKnownSerial,
+                        FixedColumns fixedColumns = FixedColumns::Zeroed);
 
  private:
   void prepare(Span<const FactorId> factors);
   void run();
   void runBatches();
-  void takeJacobiansAtFrozenPoints(std::size_t index);
+  /// Returns whether it changed the rows.
+  bool takeJacobiansAtFrozenPoints(std::size_t index);
   void zeroFixedColumns(std::size_t index);
   void check(std::size_t index, std::uint32_t lastKnownSerial) const;
 

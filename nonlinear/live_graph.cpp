@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "bonsam/core/errors.h"
+#include "bonsam/factors/marginal_factor.h"
 
 namespace bonsam::nonlinear {
 namespace {
@@ -157,6 +158,12 @@ void LiveGraph::setFixedAxes(VariableId id, const std::vector<int>& axes) {
   engine_.setRows(pin, rows);
 }
 
+void LiveGraph::zeroFixedColumns(VariableId id, const Linearization& rows, int first) const {
+  forEachFixedAxis(id, [&](int axis) {
+    for (int i = 0; i < rows.rows; ++i) rows.row(i)[first + axis] = 0;
+  });
+}
+
 void LiveGraph::freezeJacobians(VariableId id, const void* at) {
   VariableRecord& record = variables_[id];
   hasHeldVariables_ = true;
@@ -213,7 +220,11 @@ Term LiveGraph::attach(const NonlinearFactor::shared_ptr& factor, const Name& na
     arguments_.push_back(id);
   }
   const FactorPolicy policy = factor->policy();
-  Term term{factor.get(), own({factor, policy.batch}), engine_.addFactor(arguments_)};
+  const NonlinearFactor& object = *factor;
+  const bool isMarginal = typeid(object) == typeid(MarginalFactor);
+  const bool isAnchor = isMarginal ? static_cast<const MarginalFactor&>(object).isAnchor() : arguments_.size() == 1;
+  Term term{factor.get(), own({factor, policy.batch}), engine_.addFactor(arguments_, isAnchor)};
+  term.isMarginal = isMarginal;
   term.allowsWorkerThreads = policy.allowsWorkerThreads;
   term.hasCheapResidual = policy.hasCheapResidual;
   term.isBatched = policy.batch != nullptr;

@@ -41,6 +41,7 @@ struct Term {
   bool allowsWorkerThreads = false;
   bool hasCheapResidual = false;
   bool isBatched = false;
+  bool isMarginal = false;
 };
 
 /// What messages call the solver, the call that adds to it, and where first guesses go.
@@ -74,6 +75,8 @@ class LiveGraph {
   /// Calls `visit(axis)` for each of the variable's fixed axes.
   template <class Visit>
   void forEachFixedAxis(VariableId id, Visit&& visit) const;
+  /// Clears the columns of the variable's fixed axes in `rows`, where its own start at `first`.
+  void zeroFixedColumns(VariableId id, const Linearization& rows, int first) const;
   /// Whether any variable ever had a fixed axis or frozen Jacobians.
   [[nodiscard]] bool hasHeldVariables() const { return hasHeldVariables_; }
 

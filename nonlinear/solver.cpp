@@ -32,7 +32,9 @@ ISAM2Result Solver::update(const NonlinearFactorGraph& newFactors, const Values&
 
   if (!progress_.isSettled && (relinearizes || edit != nullptr)) settle();
   applyEdit(newFactors, newValues, edit);
+  const Departure departure = planDeparture(edit);
   if (relinearizes) relinearizeDue();
+  if (departure == Departure::BeforeSolving) marginalize(*edit);
   eliminate();
 
   // Back-substitution waits for a read, unless the update itself needs the steps.
@@ -46,6 +48,7 @@ ISAM2Result Solver::update(const NonlinearFactorGraph& newFactors, const Values&
     eliminate();
     settle();
   }
+  if (departure == Departure::AfterSolving) marginalizeSolved(*edit);
 
   result_.converged = progress_.isSettled && !progress_.isLagging && !rule_->hasDue();
   summarize();
@@ -69,8 +72,8 @@ void Solver::relinearize(VariableId id) {
   ++result_.variablesRelinearized;
 }
 
-/// Linearizes the new factors and those of the restarted variables, and brings the tree up to date.
-void Solver::eliminate() {
+/// Linearizes the new factors and those of the restarted variables.
+void Solver::linearizeDue() {
   bayestree::Engine& engine = graph_.engine();
   if (!restarted_.empty()) engine.collectFactors(restarted_, dueFactors_);
   if (!dueFactors_.empty()) {
@@ -80,6 +83,12 @@ void Solver::eliminate() {
   if (engine.hasChanges() || !restarted_.empty()) progress_.isSettled = false;
   restarted_.clear();
   dueFactors_.clear();
+}
+
+/// Brings the rows, and then the tree, up to date.
+void Solver::eliminate() {
+  linearizeDue();
+  bayestree::Engine& engine = graph_.engine();
   if (!engine.hasChanges()) return;
 
   const bayestree::EliminationReport report = engine.eliminate();

@@ -18,8 +18,11 @@
 
 namespace bonsam::nonlinear {
 
-/// All that is behind an `ISAM2`. solver.cpp has the algorithm, solver_edits.cpp the edits, and solver_state.cpp the
-/// transactions and reads.
+class Marginalizer;
+struct DepartingSet;
+
+/// All that is behind an `ISAM2`. solver.cpp has the algorithm, solver_edits.cpp the edits,
+/// solver_marginalization.cpp the departure of variables, and solver_state.cpp the transactions and reads.
 class Solver {
  public:
   Solver(const ISAM2Params& params, std::uint32_t lastSerial);
@@ -71,6 +74,8 @@ class Solver {
     bool isLagging = false;  ///< A trust region has stopped the steps short of the linear solution.
   };
 
+  enum class Departure { None, BeforeSolving, AfterSolving };
+
   Solver(const Solver& other);
 
   // The steps of an update.
@@ -78,14 +83,27 @@ class Solver {
   void removeFactor(TermId id);
   void replaceFactors(const ISAM2Edit& edit);
   void removeVariables(const KeyVector& keys);
+  void removeVariable(VariableId id);
   void restartVariables(const ISAM2Edit& edit);
   void relinearizeDue();
   void relinearize(VariableId id);
+  void linearizeDue();
   void eliminate();
   void settle();
   void backSubstitute(bayestree::Wildfire wildfire);
   TrustRegion::Outcome limitStep(double* radius);
   void summarize();
+
+  Departure planDeparture(const ISAM2Edit* edit);
+  void marginalize(const ISAM2Edit& edit);
+  void marginalizeSolved(const ISAM2Edit& edit);
+  void reportDeparting();
+  void replaceByMarginal(const DepartingSet& set, bool freezesSeparator);
+
+  /// Puts the variables that `keys` name into `ids`, ascending. @param use Begins the message of an error.
+  void requireDistinct(const KeyVector& keys, const char* use, Buffer<VariableId>& ids) const;
+  /// Whether a factor has one of these variables, which must be ascending.
+  [[nodiscard]] bool touches(FactorId id, const Buffer<VariableId>& variables) const;
 
   [[nodiscard]] bool considersRelinearization(std::uint64_t update) const {
     return update % static_cast<std::uint64_t>(params_.relinearizeSkip) == 0;
@@ -114,9 +132,10 @@ class Solver {
   // Workspace of one update.
   ISAM2Result result_;
   std::uint32_t lastKnownSerial_ = 0;
-  Buffer<VariableId> restarted_, due_;
+  Buffer<VariableId> restarted_, due_, departing_;
   Buffer<FactorId> dueFactors_;
   Linearizer linearizer_{graph_};
+  std::unique_ptr<Marginalizer> marginalizer_;  // Made on first use.
   Probe probe_{graph_};
   TrustRegion trustRegion_{graph_, probe_};
 };

@@ -70,21 +70,30 @@ void Solver::replaceFactors(const ISAM2Edit& edit) {
   }
 }
 
+void Solver::requireDistinct(const KeyVector& keys, const char* use, Buffer<VariableId>& ids) const {
+  ids.clear();
+  for (const Key key : keys) ids.push_back(graph_.require(key, use));
+  std::sort(ids.begin(), ids.end());
+  if (const VariableId* twice = std::adjacent_find(ids.begin(), ids.end()); twice != ids.end()) {
+    const Key key = graph_.keyOf(*twice);
+    throw DuplicateKeyError(key, std::string(use) + " lists " + formatKey(key) + " twice.");
+  }
+}
+
+bool Solver::touches(FactorId id, const Buffer<VariableId>& variables) const {
+  const Span<const Member> members = graph_.forest().factors[id].members();
+  return std::any_of(members.begin(), members.end(), [&](Member member) {
+    return std::binary_search(variables.begin(), variables.end(), member.variable);
+  });
+}
+
 void Solver::removeVariables(const KeyVector& keys) {
   if (keys.empty()) return;
-  due_.clear();
-  for (const Key key : keys) due_.push_back(graph_.require(key, "ISAM2Edit::removeVariables"));
-  std::sort(due_.begin(), due_.end());
-  if (const VariableId* twice = std::adjacent_find(due_.begin(), due_.end()); twice != due_.end()) {
-    const Key key = graph_.keyOf(*twice);
-    throw DuplicateKeyError(key, "ISAM2Edit::removeVariables lists " + formatKey(key) + " twice.");
-  }
+  requireDistinct(keys, "ISAM2Edit::removeVariables", due_);
   // This update's replacements are not in the tree yet, so the search below would miss them.
   Buffer<FactorId> factors;
   for (const FactorId id : dueFactors_) {
-    const bayestree::Factor& factor = graph_.forest().factors[id];
-    const auto goes = [&](Member member) { return std::binary_search(due_.begin(), due_.end(), member.variable); };
-    if (!factor.isRemoved && std::any_of(factor.members().begin(), factor.members().end(), goes)) factors.push_back(id);
+    if (!graph_.forest().factors[id].isRemoved && touches(id, due_)) factors.push_back(id);
   }
   graph_.engine().collectFactors(due_, factors);
   for (const FactorId id : factors) {
@@ -93,10 +102,12 @@ void Solver::removeVariables(const KeyVector& keys) {
     removeFactor(graph_.termOf(id));
   }
   std::sort(result_.removedWithVariables.begin(), result_.removedWithVariables.end());
-  for (const VariableId id : due_) {
-    graph_.removeVariable(id);
-    estimates_.noteReplaced(id);
-  }
+  for (const VariableId id : due_) removeVariable(id);
+}
+
+void Solver::removeVariable(VariableId id) {
+  graph_.removeVariable(id);
+  estimates_.noteReplaced(id);
 }
 
 /// The edits that move a variable's linearization point or change its columns, after which its factors are due.

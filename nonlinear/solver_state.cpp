@@ -2,6 +2,7 @@
 
 #include "bonsam/core/errors.h"
 #include "nonlinear/diagnosis.h"
+#include "nonlinear/marginalizer.h"
 #include "nonlinear/solver.h"
 
 namespace bonsam::nonlinear {

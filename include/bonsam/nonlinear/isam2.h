@@ -47,6 +47,11 @@ class BONSAM_EXPORT ISAM2 {
   /// The general form. @throws UnknownHandleError and InvalidArgumentError as well.
   ISAM2Result update(const ISAM2Edit& edit);
 
+  /// Marginalizes any variables: the short form of `ISAM2Edit::marginalize`.
+  /// Cost: eliminating them from their own factors, and the cliques from them and their neighbours up to the root.
+  /// @throws UnknownKeyError, DuplicateKeyError
+  ISAM2Result marginalize(const KeyVector& keys);
+
   /// Relinearizes everything and iterates to the optimum; the error never ends above where it was. A throw undoes the
   /// iteration that failed and keeps those that had lowered the error.
   ISAM2Result converge(int maxIterations = 200);

@@ -7,6 +7,7 @@
 #include "bonsam/core/factor_handle.h"
 #include "bonsam/core/key.h"
 #include "bonsam/core/small_vector.h"
+#include "bonsam/factors/values.h"
 
 namespace bonsam {
 
@@ -31,6 +32,12 @@ struct Diagnosis {
 struct ISAM2Result {
   SmallVector<FactorHandle, 8> newFactorHandles;   ///< One for each new factor, in order.
   std::vector<FactorHandle> removedWithVariables;  ///< The factors that went because a variable of theirs was removed.
+
+  Values marginalized;                   ///< The last estimates of the variables that were marginalized.
+  KeyVector marginalizedWithoutFactors;  ///< Those of them that had no factor left, or never had one; ascending.
+  /// The factors that marginalization consumed, oldest first. New factors and earlier marginals may be among them.
+  std::vector<FactorHandle> consumedFactors;
+  std::vector<FactorHandle> marginalFactors;  ///< The `MarginalFactor`s that took their place.
 
   // The counts are summed over the Gauss-Newton steps.
   std::size_t variablesRelinearized = 0;
