@@ -8,6 +8,10 @@ bonsam_add_layer(nonlinear
   initialization.cpp
   isam2.cpp
   levenberg_marquardt.cpp
+  extended_kalman_filter.cpp
+  incremental_fixed_lag_smoother.cpp
+  isam2.cpp
+  kalman_filter.cpp
   linearizer.cpp
   live_graph.cpp
   marginals.cpp
@@ -23,4 +27,5 @@ bonsam_add_layer(nonlinear
   solver_marginalization.cpp
   solver_state.cpp
   threshold_rule.cpp
+  time_window.cpp
   trust_region.cpp)

@@ -24,10 +24,9 @@ bool canBeSquared(const double* numbers, int count) {
   return (carries & kSign) == 0;
 }
 
-/// Whether no row of the frozen Jacobian is off by more than half its length. Past that, as when a first position fix
+/// Whether no row of the frozen Jacobian is off by more than its length. Past that, as when a first position fix
 /// moves a whole window, steps taken with it would no longer lead to the optimum.
 bool resembles(const Linearization& frozen, const Linearization& present) {
-  constexpr double kMostRelativeError = 0.5;
   if (frozen.rows != present.rows) return false;
   for (int i = 0; i < present.rows; ++i) {
     double squaredError = 0;
@@ -37,7 +36,7 @@ bool resembles(const Linearization& frozen, const Linearization& present) {
       squaredError += (frozen.row(i)[j] - entry) * (frozen.row(i)[j] - entry);
       squaredLength += entry * entry;
     }
-    if (!(squaredError <= kMostRelativeError * kMostRelativeError * squaredLength)) return false;
+    if (!(squaredError <= squaredLength)) return false;
   }
   return true;
 }

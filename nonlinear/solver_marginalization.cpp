@@ -57,7 +57,11 @@ void Solver::replaceByMarginal(const DepartingSet& set, bool freezesSeparator) {
   // The rows at hand have zeros for fixed axes, but the marginal must still hold once those are freed.
   const auto isPinned = [&](VariableId id) { return graph_.variable(id).pin != FactorId::None; };
   if (std::any_of(set.separator.begin(), set.separator.end(), isPinned)) {
-    result_.factorsLinearized += linearizer_.linearize(set.factors, lastKnownSerial_, Linearizer::FixedColumns::Kept);
+    Buffer<FactorId> active;
+    for (const FactorId id : set.factors) {
+      if (graph_.forest().factors[id].rowCount > 0) active.push_back(id);
+    }
+    result_.factorsLinearized += linearizer_.linearize(active, lastKnownSerial_, Linearizer::FixedColumns::Kept);
   }
   const std::shared_ptr<MarginalFactor> marginal = marginalizer_->marginalOf(set);
 

@@ -9,3 +9,8 @@ bonsam_add_tests(nonlinear
 bonsam_add_tests(batch batch_test.cpp initialization_test.cpp)
 bonsam_add_tests(marginals marginals_test.cpp)
 bonsam_add_tests(memory memory_test.cpp)
+bonsam_add_tests(window
+  consistency_test.cpp
+  filter_test.cpp
+  fixed_lag_test.cpp
+  marginalization_test.cpp)

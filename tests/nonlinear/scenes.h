@@ -59,12 +59,15 @@ inline ISAM2 chain(const ISAM2Params& params = {}) {
 /// Turns the chain into a loop: estimates 0, 1.1, 2.2, 3.3, variances 1, 1.75, 2, 1.75, and error 0.02.
 inline FactorHandle closeLoop(ISAM2& isam) { return Step().between(X(0), X(3), 3.4).into(isam).newFactorHandles[0]; }
 
+template <class Solver>
+void expectScalar(const Solver& solver, Key key, double estimate, double variance) {
+  EXPECT_NEAR(solver.template calculateEstimate<double>(key), estimate, 1e-9) << formatKey(key);
+  EXPECT_NEAR(solver.marginalCovariance(key)(0, 0), variance, 1e-9) << formatKey(key);
+}
+
 inline void expectScalars(const ISAM2& isam, const std::vector<double>& estimates,
                           const std::vector<double>& variances) {
-  for (std::size_t i = 0; i < estimates.size(); ++i) {
-    EXPECT_NEAR(isam.calculateEstimate<double>(X(i)), estimates[i], 1e-9) << "x" << i;
-    EXPECT_NEAR(isam.marginalCovariance(X(i))(0, 0), variances[i], 1e-9) << "x" << i;
-  }
+  for (std::size_t i = 0; i < estimates.size(); ++i) expectScalar(isam, X(i), estimates[i], variances[i]);
 }
 inline void expectChain(const ISAM2& isam) { expectScalars(isam, {0, 1, 2, 3}, {1, 2, 3, 4}); }
 inline void expectLoop(const ISAM2& isam) { expectScalars(isam, {0, 1.1, 2.2, 3.3}, {1, 1.75, 2, 1.75}); }
