@@ -5,17 +5,16 @@ bonsam_add_layer(nonlinear
   departing_sets.cpp
   diagnosis.cpp
   estimate_cache.cpp
-  initialization.cpp
-  isam2.cpp
-  levenberg_marquardt.cpp
   extended_kalman_filter.cpp
   incremental_fixed_lag_smoother.cpp
+  initialization.cpp
   isam2.cpp
   kalman_filter.cpp
+  levenberg_marquardt.cpp
   linearizer.cpp
   live_graph.cpp
-  marginals.cpp
   marginalizer.cpp
+  marginals.cpp
   measured_rule.cpp
   pose_graph.cpp
   probe.cpp

@@ -3,7 +3,6 @@
 
 #include <Eigen/LU>
 #include <algorithm>
-#include <numeric>
 
 #include "tests/nonlinear/scenes.h"
 
@@ -70,23 +69,17 @@ Track circleAmongLandmarks(unsigned seed, const Vector3& priorSigmas, bool freez
 }
 
 /// The share of the steps at which the mean over 50 runs lies in its two-sided 95% band.
-double shareOfConsistentSteps(bool freezesSeparator, unsigned first = 0) {
+double shareOfConsistentSteps(bool freezesSeparator) {
   constexpr int kRuns = 50;
   constexpr double kLowerQuantile = 117.985;  // Of chi2 with 3 * 50 degrees of freedom.
   constexpr double kUpperQuantile = 185.800;
   std::vector<double> sums(kCircleSteps);
-  for (unsigned seed = first; seed < first + kRuns; ++seed) {
+  for (unsigned seed = 0; seed < kRuns; ++seed) {
     const Track track = circleAmongLandmarks(seed, Vector3::Constant(1e-3), freezesSeparator);
     for (int k = 0; k < kCircleSteps; ++k) sums[k] += track.normalisedError[k];
   }
-  printf("mean %g\n", std::accumulate(sums.begin(), sums.end(), 0.0) / kRuns / kCircleSteps);
   const auto isInBand = [](double sum) { return kLowerQuantile <= sum && sum <= kUpperQuantile; };
   return static_cast<double>(std::count_if(sums.begin(), sums.end(), isInBand)) / kCircleSteps;
-}
-
-TEST(Consistency, DISABLED_Survey) {
-  for (unsigned first = 0; first < 500; first += 50)
-    printf("%g %g\n", shareOfConsistentSteps(true, first), shareOfConsistentSteps(false, first));
 }
 
 TEST(Consistency, TheMeanNormalisedErrorStaysInItsBand) {

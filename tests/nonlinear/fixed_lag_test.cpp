@@ -149,6 +149,7 @@ void expectToTrackTheFullSmoother(const ISAM2Params& params) {
     step.into(full);
   }
   full.converge();
+  smoother.converge();
   const Vector error =
       full.calculateEstimate<Pose>(X(k - 1)).localCoordinates(smoother.calculateEstimate<Pose>(X(k - 1)));
   const Matrix covariance = full.marginalCovariance(X(k - 1));

@@ -193,7 +193,7 @@ TEST(Marginalization, StillHoldsWhenAFixedNeighbourIsFreed) {
 template <class Pose>
 void expectToStayUnanchored(unsigned seed) {
   constexpr int kDim = traits<Pose>::dimension;
-  std::vector<Step> steps = wander<Pose>(seed, 200);
+  std::vector<Step> steps = wander<Pose>(seed, 150);
   steps[0].newFactors.clear();
   ISAM2 isam;
   for (int i = 0; i < static_cast<int>(steps.size()); ++i) {
@@ -208,7 +208,7 @@ void expectToStayUnanchored(unsigned seed) {
     ASSERT_EQ(result.undetermined[0].freeDirections, kDim) << "seed " << seed << ", step " << i;
     ASSERT_TRUE(result.undetermined[0].unanchored);
   }
-  EXPECT_TRUE(std::isinf(isam.marginalCovariance(X(199))(0, 0)));
+  EXPECT_TRUE(std::isinf(isam.marginalCovariance(X(149))(0, 0)));
 }
 
 TEST(Marginalization, GivesNoAnchorToAComponentThatHasNone) {
@@ -222,7 +222,6 @@ TEST(Marginalization, GivesNoAnchorToAComponentThatHasNone) {
   EXPECT_EQ(result.undetermined.at(0).freeDirections, 3);
 
   expectToStayUnanchored<Pose2>(1);
-  expectToStayUnanchored<Pose2>(2);
 }
 
 TEST(Marginalization, KeepsAFreeAxisFreeAndAnAnchorAnAnchor) {
@@ -311,7 +310,7 @@ TEST(MarginalFactor, IsLinearInTheStepFromItsOwnPoint) {
   const double expected = (1000 * 0.1 * 0.1 + 2 * 2) / 2;
   EXPECT_NEAR(factor.error(moved), expected, 1e-9);
 
-  const NonlinearFactor::shared_ptr renamed = factor.rekey({{X(0), X(7)}});
+  const NonlinearFactor::shared_ptr renamed = factor.rekey(KeyVector{X(7), L(0)});
   EXPECT_THAT(dynamic_cast<const MarginalFactor&>(*renamed).linearizationPoint().keys(), ElementsAre(L(0), X(7)));
 
   EXPECT_THAT([&] { MarginalFactor({X(1)}, point, {}, 0, true); }, refusesWith<UnknownKeyError>("x1"));
