@@ -4,7 +4,8 @@ bonsam_add_tests(engine
   extreme_input_test.cpp
   kernels_test.cpp
   ordering_test.cpp
-  rank_test.cpp)
+  rank_test.cpp
+  whole_ordering_test.cpp)
 find_package(Threads REQUIRED)
 set_property(TARGET bonsam_engine_tests PROPERTY LINK_LIBRARIES
              bonsam_bayestree Boost::headers Threads::Threads GTest::gmock GTest::gtest_main)
