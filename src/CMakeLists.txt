@@ -4,6 +4,7 @@ bonsam_add_layer(io
   io/checkpoint/library_types.cpp
   io/checkpoint/noise_models.cpp
   io/checkpoint/solver_section.cpp
+  io/checkpoint/window_checkpoint.cpp
   io/dialect.cpp
   io/file_writer.cpp
   io/read_graph.cpp

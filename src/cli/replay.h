@@ -3,11 +3,14 @@
 #include <cstddef>
 #include <functional>
 #include <limits>
+#include <map>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "bonsam/io/graph_file.h"
+#include "bonsam/nonlinear/incremental_fixed_lag_smoother.h"
 #include "bonsam/nonlinear/isam2.h"
 
 namespace bonsam {
@@ -25,15 +28,26 @@ struct ReplayOptions {
   ISAM2Params solver;
   Pattern pattern = Pattern::Plain;
   std::size_t steps = std::numeric_limits<std::size_t>::max();
+  std::optional<std::size_t> lag;  ///< How many poses the window holds; unset, nothing departs.
   bool weakAnchor = false;
   bool converge = false;
   std::optional<std::string> covariancesFile;
 };
 
+/// The last estimates of the variables that have left a window.
+struct Departed {
+  std::vector<GraphFile::Coordinates> poses;  ///< By step.
+  std::map<Key, GraphFile::Coordinates> landmarks;
+};
+
 /// A solver, and how many of a graph's steps it has been fed.
 struct ReplayState {
-  ISAM2 solver;
+  static ReplayState start(const ReplayOptions& options);
+  [[nodiscard]] const ISAM2& isam() const;
+
+  std::variant<ISAM2, IncrementalFixedLagSmoother> solver;  ///< The smoother, exactly if there is a lag.
   std::size_t steps = 0;
+  Departed departed = {};
 };
 
 struct StepRecord {
@@ -67,6 +81,7 @@ struct ReplayResult {
   std::size_t freeDirections = 0;                     ///< That the measurements leave undetermined at the end.
   std::vector<std::vector<double>> newestCovariance;  ///< By rows; under Pattern::Frontend only.
   std::optional<Convergence> convergence;
+  std::optional<std::size_t> lateMeasurements;  ///< With a lag: the edges whose earlier pose had departed.
 
   GraphFile estimate;  ///< The estimated vertices, and the replayed measurements in the input's order.
   double chi2 = 0;     ///< Of the measurements at `estimate`; the anchor does not count.

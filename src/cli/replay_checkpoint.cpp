@@ -7,6 +7,19 @@
 #include <utility>
 
 #include "bonsam/io/checkpoint.h"
+#include "bonsam/io/window_checkpoint.h"
+
+template <>
+struct bonsam::Codec<bonsam::GraphFile::Coordinates> {
+  static void write(ByteWriter& out, const GraphFile::Coordinates& coordinates) {
+    for (const double number : coordinates) out.write(number);
+  }
+  static GraphFile::Coordinates read(ByteReader& in) {
+    GraphFile::Coordinates coordinates{};
+    for (double& number : coordinates) in.readInto(number);
+    return coordinates;
+  }
+};
 
 namespace bonsam::cli {
 namespace {
@@ -52,18 +65,26 @@ void saveReplay(const std::filesystem::path& file, const ReplayState& state, con
                 const GraphFile& graph) {
   ByteWriter note;
   note.write(fingerprintOf(graph), state.steps, options.pattern, options.weakAnchor);
-  saveCheckpoint(file, state.solver, replayTypes(), {{kAttachment, note.bytes()}});
+  if (options.lag) note.write(*options.lag, state.departed.poses, state.departed.landmarks);
+  const Attachments attachments{{kAttachment, note.bytes()}};
+  std::visit([&](const auto& solver) { saveCheckpoint(file, solver, replayTypes(), attachments); }, state.solver);
 }
 
 SavedReplay loadReplay(const std::filesystem::path& file, const GraphFile& graph, int threads) {
   Checkpoint checkpoint = loadCheckpoint(file, replayTypes(), threads);
-  SavedReplay saved{{std::move(checkpoint.solver)}, {}, checkpoint.isBitIdentical};
-  saved.options.solver = saved.state.solver.params();
+  SavedReplay saved{{}, {}, checkpoint.isBitIdentical};
+  saved.options.solver = checkpoint.solver.params();
   std::uint64_t fingerprint = 0;
   try {
     ByteReader note(checkpoint.attachments[kAttachment]);
     note.readInto(fingerprint, saved.state.steps, saved.options.pattern, saved.options.weakAnchor);
+    if (note.remaining() > 0)
+      note.readInto(saved.options.lag.emplace(), saved.state.departed.poses, saved.state.departed.landmarks);
     note.requireEnd();
+    if (saved.options.lag)
+      saved.state.solver = restoreSmoother(std::move(checkpoint));
+    else
+      saved.state.solver = std::move(checkpoint.solver);
   } catch (const FormatError&) {
     throw FileError(file, 0, "this checkpoint was not saved by 'bonsam replay --save'.");
   }
@@ -88,6 +109,7 @@ void requireSameCourse(const SavedReplay& saved, const ReplayOptions& options) {
   require(now.relinearizeBudget == before.relinearizeBudget, "relinearize-budget");
   require(now.wildfireThreshold == before.wildfireThreshold, "wildfire");
   require(now.factorization == before.factorization, "qr");
+  require(options.lag == saved.options.lag, "lag");
   require(options.pattern == saved.options.pattern, "pattern");
   require(options.weakAnchor == saved.options.weakAnchor, "weak-anchor");
 }

@@ -19,6 +19,7 @@ po::options_description describeReplay() {
   options.add_options()
       ("dialect", takes("NAME"), "what the file's matrices mean: g2o, gtsam, isam or toro (default: what the file shows)")
       ("steps", takes("N"), "stop after the Nth pose")
+      ("lag", takes("N"), "keep the latest N poses and the landmarks that they see; marginalize the rest")
       ("converge", "iterate to the optimum after the last step")
       ("pattern", takes("NAME"), "plain (default), or frontend: each step also makes empty updates, and reads the whole "
                                  "estimate and the new pose's covariance")
@@ -55,6 +56,7 @@ ReplayOptions replayOptions(const Arguments& arguments, ReplayOptions options = 
   options.pattern = arguments.choice<Pattern>("pattern", {{"plain", Pattern::Plain}, {"frontend", Pattern::Frontend}})
                         .value_or(options.pattern);
   options.steps = arguments.whole("steps", 1, std::numeric_limits<std::uint64_t>::max()).value_or(options.steps);
+  if (const auto lag = arguments.whole("lag", 1)) options.lag = *lag;
   options.weakAnchor |= arguments.has("weak-anchor");
   options.converge = arguments.has("converge");
   options.covariancesFile = arguments.text("covariances");
@@ -64,7 +66,7 @@ ReplayOptions replayOptions(const Arguments& arguments, ReplayOptions options = 
 /// A new solver, or the one to resume, whose options then fill in those that were left out.
 ReplayState startingState(const Arguments& arguments, const GraphFile& graph, ReplayOptions& options) {
   const std::optional<std::string> file = arguments.text("resume");
-  if (!file) return {ISAM2(options.solver)};
+  if (!file) return ReplayState::start(options);
   SavedReplay saved = loadReplay(*file, graph, options.solver.threads);
   options = replayOptions(arguments, saved.options);
   requireSameCourse(saved, options);

@@ -35,6 +35,9 @@ void printSummary(std::ostream& out, const ReplayResult& result, Dialect dialect
         << convergence->iterations << " iterations and " << convergence->seconds << " s, from chi2 "
         << std::setprecision(7) << convergence->chi2Before << '\n';
   out << "chi2      " << std::setprecision(7) << result.chi2 << '\n';
+  if (result.lateMeasurements.value_or(0) > 0)
+    out << "warning   " << *result.lateMeasurements
+        << " edges reach back past the window and were not used; chi2 counts them too\n";
   if (result.freeDirections > 0)
     out << "warning   the measurements leave " << result.freeDirections
         << " directions undetermined; is a part of the graph disconnected?\n";
@@ -60,6 +63,7 @@ void printJson(std::ostream& out, const ReplayResult& result, Dialect dialect) {
       {"free_directions", result.freeDirections},
   };
   if (result.earlierSteps > 0) json["resumed_after"] = result.earlierSteps;
+  if (result.lateMeasurements) json["late_measurements"] = *result.lateMeasurements;
   if (result.memoryGrowthBytes) json["memory_growth_bytes"] = *result.memoryGrowthBytes;
   if (!result.newestCovariance.empty()) json["newest_pose_covariance"] = result.newestCovariance;
   if (const auto& convergence = result.convergence) {

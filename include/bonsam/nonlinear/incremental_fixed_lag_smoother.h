@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "bonsam/core/errors.h"
@@ -73,6 +74,9 @@ class BONSAM_EXPORT IncrementalFixedLagSmoother {
 
  private:
   friend struct nonlinear::SolverAccess;
+
+  IncrementalFixedLagSmoother(detail::TimeWindow window, ISAM2 isam)
+      : window_(std::move(window)), isam_(std::move(isam)) {}
 
   void requireInWindow(const ISAM2Edit& edit, const KeyTimestampMap& timestamps) const;
 
