@@ -10,4 +10,5 @@ function(bonsam_add_example name expected)
 endfunction()
 
 bonsam_add_example(pose_graph "pose 4 is at x = 8.16 m")
+bonsam_add_example(filter_window_smoother "filter: 0.9. m.*window of 10: 0.[67]. m.*full smoother: 0.5. m")
 bonsam_add_example(landmarks "tree at \\(3.00, 2.00\\)")
