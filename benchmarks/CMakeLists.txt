@@ -13,3 +13,9 @@ set_source_files_properties(eigen_fronts.cpp PROPERTIES
   COMPILE_OPTIONS "-march=native;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>"
   COMPILE_DEFINITIONS Eigen=NativeEigen
   SKIP_UNITY_BUILD_INCLUSION ON)
+
+find_package(nlohmann_json 3.9 REQUIRED)
+add_executable(bonsam_marginals marginals.cpp ${PROJECT_SOURCE_DIR}/src/cli/replay_plan.cpp)
+target_compile_options(bonsam_marginals PRIVATE -Wall -Wextra)
+target_include_directories(bonsam_marginals PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(bonsam_marginals PRIVATE bonsam::bonsam nlohmann_json::nlohmann_json)

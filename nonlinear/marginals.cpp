@@ -37,6 +37,7 @@ const MarginalCovariances::Block& MarginalCovariances::blockOf(Key key) const {
 
 Marginals::Marginals(const NonlinearFactorGraph& graph, const Values& solution) {
   const auto batch = std::make_shared<LiveGraph>(bayestree::EngineOptions{});
+  batch->wording = {"Marginals", "Marginals", "the solution"};
   const nonlinear::Journal::Savepoint empty = batch->journal().savepoint();
   try {
     for (const auto& [key, value] : solution) batch->addVariable(key, value);
