@@ -45,8 +45,9 @@ void CovarianceCache::marginal(VariableId variable, double* covariance) {
   copyMarginal(variable, covariance);
 }
 
-void CovarianceCache::marginals(Span<const VariableId> variables, double* covariances) {
+void CovarianceCache::marginals(Span<const VariableId> variables, Span<double> covariances) {
   const std::lock_guard lock(mutex_);
+  blocks_.reserve(covariances.size());
   stack_.clear();
   for (CliqueId id = forest_->firstRoot(); id != CliqueId::None; id = forest_->nodes[id].nextRoot) stack_.push_back(id);
   while (!stack_.empty()) {
@@ -61,7 +62,8 @@ void CovarianceCache::marginals(Span<const VariableId> variables, double* covari
     };
     if (children.size() > 1) std::iter_swap(first, std::max_element(first, stack_.end(), isLighter));
   }
-  for (const VariableId variable : variables) covariances = copyMarginal(variable, covariances);
+  double* next = covariances.data();
+  for (const VariableId variable : variables) next = copyMarginal(variable, next);
 }
 
 bool CovarianceCache::isDone(CliqueId id) {

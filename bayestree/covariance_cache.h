@@ -28,7 +28,7 @@ class CovarianceCache {
   void marginal(VariableId variable, double* covariance);
   /// Writes the marginals of `variables` one after the other. It works through the whole forest, in an order that keeps
   /// few joints at a time.
-  void marginals(Span<const VariableId> variables, double* covariances);
+  void marginals(Span<const VariableId> variables, Span<double> covariances);
 
  private:
   /// The covariance of a clique's variables, kept until its children have theirs. Directions that would swamp the

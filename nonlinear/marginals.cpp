@@ -38,20 +38,27 @@ const MarginalCovariances::Block& MarginalCovariances::blockOf(Key key) const {
 Marginals::Marginals(const NonlinearFactorGraph& graph, const Values& solution) {
   const auto batch = std::make_shared<LiveGraph>(bayestree::EngineOptions{});
   batch->wording = {"Marginals", "Marginals", "the solution"};
-  const nonlinear::Journal::Savepoint empty = batch->journal().savepoint();
+  // A throw discards the whole, so each piece is committed at once: an undo log would be larger than the factors.
   try {
-    for (const auto& [key, value] : solution) batch->addVariable(key, value);
+    for (const auto& [key, value] : solution) {
+      batch->addVariable(key, value);
+      batch->journal().commit();
+    }
     nonlinear::Buffer<nonlinear::FactorId> factors;
-    for (const NonlinearFactor::shared_ptr& factor : graph) {
-      factors.push_back(batch->terms()[batch->addFactor(factor, factors.size())].linear);
+    for (std::size_t position = 0; position < graph.size(); ++position) {
+      if (!graph[position]) continue;
+      batch->lastSerial = static_cast<std::uint32_t>(position);  // So that messages count the null entries too.
+      factors.push_back(batch->terms()[batch->addFactor(graph[position], position)].linear);
+      batch->journal().commit();
     }
     nonlinear::Linearizer(*batch).linearize(factors, 0);
+    batch->journal().commit();
     batch->engine().eliminate();
+    batch->journal().commit();
   } catch (...) {
-    batch->engine().rollBack(empty);
+    batch->engine().rollBack({});
     throw;
   }
-  batch->journal().commit();
   batch_ = batch;
 }
 
@@ -88,7 +95,7 @@ MarginalCovariances Marginals::allMarginalCovariances() const {
     size += static_cast<std::size_t>(variables[id].dim) * variables[id].dim;
   }
   all.entries_.resize(size);
-  live.covariances().marginals(ids, all.entries_.data());
+  live.covariances().marginals(ids, all.entries_);
   for (std::size_t i = 0; i < ids.size(); ++i) {
     nonlinear::zeroFixedAxes(live, ids[i], &all.entries_[all.blocks_[i].offset]);
   }
