@@ -3,6 +3,7 @@
 #include <Eigen/Core>
 #include <cmath>
 #include <ostream>
+#include <type_traits>
 
 #include "bonsam/factors/detail/angle_functions.h"
 #include "bonsam/factors/detail/unit_length.h"
@@ -87,12 +88,14 @@ class Rot2T : public LieGroup<Rot2T<Scalar>, 1, Scalar> {
   }
   template <class Other>
   [[nodiscard]] Rot2T<Other> cast() const {
-    return Rot2T<Other>::fromCosSin(Other(c_), Other(s_));
+    // Only a change of precision can spoil the unit length.
+    return std::is_floating_point_v<Other> ? Rot2T<Other>::fromCosSin(Other(c_), Other(s_))
+                                           : Rot2T<Other>(Other(c_), Other(s_));
   }
 
   EIGEN_ALWAYS_INLINE Rot2T operator*(const Rot2T& other) const {
     const Rot2T product = roughlyTimes(other);
-    const Scalar factor = detail::inverseRootNearOne<Scalar>(product.c_ * product.c_ + product.s_ * product.s_);
+    const Scalar factor = detail::inverseRootNearOne(product.c_ * product.c_ + product.s_ * product.s_);
     return {product.c_ * factor, product.s_ * factor};
   }
   EIGEN_ALWAYS_INLINE Point operator*(const Point& p) const {
@@ -127,6 +130,9 @@ class Rot2T : public LieGroup<Rot2T<Scalar>, 1, Scalar> {
  private:
   friend Base;
   friend class Pose2T<Scalar>;
+  friend struct detail::DualSeed;
+  template <class>
+  friend class Rot2T;
 
   Rot2T(const Scalar& c, const Scalar& s) : c_(c), s_(s) {}
 

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <ostream>
 #include <string>
+#include <type_traits>
 #include <utility>
 
 #include "bonsam/core/errors.h"
@@ -116,7 +117,9 @@ class Rot3T : public LieGroup<Rot3T<Scalar>, 3, Scalar> {
   }
   template <class Other>
   [[nodiscard]] Rot3T<Other> cast() const {
-    return {Other(w_), Other(v_.x), Other(v_.y), Other(v_.z)};
+    // Only a change of precision can spoil the unit length.
+    const detail::Triple<Other> v{Other(v_.x), Other(v_.y), Other(v_.z)};
+    return std::is_floating_point_v<Other> ? Rot3T<Other>(Other(w_), v.x, v.y, v.z) : Rot3T<Other>(Other(w_), v);
   }
 
   EIGEN_ALWAYS_INLINE Rot3T operator*(const Rot3T& other) const {
@@ -176,6 +179,9 @@ class Rot3T : public LieGroup<Rot3T<Scalar>, 3, Scalar> {
  private:
   friend Base;
   friend class Pose3T<Scalar>;
+  friend struct detail::DualSeed;
+  template <class>
+  friend class Rot3T;
 
   EIGEN_ALWAYS_INLINE Rot3T(const Scalar& w, const Triple& v) : w_(w), v_(v) {}
 

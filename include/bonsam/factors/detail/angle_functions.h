@@ -5,12 +5,19 @@
 #include <cmath>
 #include <cstddef>
 
+namespace bonsam {
+template <int Size>
+class Dual;
+}  // namespace bonsam
+
 /// The functions of an angle that exponentials and logarithms of rotations are made of.
 ///
 /// Below a quarter of a radian each is its Taylor series in the squared angle, cut where the next term is lost to
 /// rounding in doubles. That is several times faster than the closed form, and has neither its cancellation nor its
 /// square root, whose derivative a dual number could not take at zero.
 namespace bonsam::detail {
+
+struct DualSeed;
 
 inline constexpr double kPi = 3.14159265358979323846;
 inline constexpr double kSmallSquaredAngle = 1.0 / 16;
@@ -48,6 +55,12 @@ EIGEN_ALWAYS_INLINE Scalar evaluate(const Series<Terms>& series, const Scalar& x
   } else {
     return Scalar(series[First]) + Scalar(series[First + 1]) * x + (x * x) * evaluate<First + 2>(series, x);
   }
+}
+
+/// The chain rule, once for the whole series and not for each of its terms.
+template <std::size_t Terms, int Size>
+EIGEN_ALWAYS_INLINE Dual<Size> evaluate(const Series<Terms>& series, const Dual<Size>& x) {
+  return Dual<Size>::chain(evaluate(series, x.value()), evaluate(derivativeOf(series), x.value()), x);
 }
 
 inline constexpr auto kCosine = alternatingSeries<7>(0);
@@ -134,6 +147,11 @@ EIGEN_ALWAYS_INLINE Scalar angleOverSine(const Scalar& cosine, const Scalar& squ
 template <class Scalar>
 EIGEN_ALWAYS_INLINE Scalar inverseRootNearOne(const Scalar& x) {
   return Scalar(1.5) - Scalar(0.5) * x;
+}
+/// Rounding has no derivative.
+template <int Size>
+EIGEN_ALWAYS_INLINE Dual<Size> inverseRootNearOne(const Dual<Size>& /*x*/) {
+  return 1;
 }
 
 }  // namespace bonsam::detail
