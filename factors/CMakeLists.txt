@@ -6,6 +6,8 @@ bonsam_add_layer(
   noise_model_builder.cpp
   nonlinear_factor.cpp
   nonlinear_factor_graph.cpp
+  robust_factor.cpp
+  robust_loss.cpp
   square_root_information.cpp
   value_nodes.cpp
   value_tree.cpp

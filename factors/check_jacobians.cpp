@@ -29,14 +29,15 @@ Numbers evaluate(const NonlinearFactor& factor, FactorArguments arguments) {
 /// The columns of that function's derivative, as the factor gives them.
 std::vector<Numbers> claimedColumns(const NonlinearFactor& factor, FactorArguments arguments, int width) {
   Numbers data(factor.dim() * static_cast<std::size_t>(width + 1));
-  LinearizationTask task{&factor, arguments, {data.data(), width + 1, static_cast<int>(factor.dim())}};
+  Linearization rows{data.data(), width + 1, static_cast<int>(factor.dim())};
   const FactorPolicy policy = factor.policy();
-  policy.batch != nullptr ? policy.batch->linearize({&task, 1}) : factor.linearize(arguments, task.result);
-  if (task.result.rows == 0) refuseInactive(factor);
+  if (policy.hasCheapResidual) rows.lossWeight = 1;  // A robust weight is part of an error's derivative only.
+  factor.linearizeAlone(arguments, rows);
+  if (rows.rows == 0) refuseInactive(factor);
 
   std::vector<Numbers> columns(static_cast<std::size_t>(width), Numbers(policy.hasCheapResidual ? 0 : 1));
-  for (int i = 0; i < task.result.rows; ++i) {
-    const double* const row = task.result.row(i);
+  for (int i = 0; i < rows.rows; ++i) {
+    const double* const row = rows.row(i);
     for (int j = 0; j < width; ++j) {
       if (policy.hasCheapResidual) {
         columns[j].push_back(row[j]);

@@ -77,9 +77,22 @@ void Base::writeCovariance(double* matrix) const {
 
 bool Base::equals(const Base& other, double tolerance) const {
   const int count = form_ == Form::Triangular ? dim_ * (dim_ + 1) / 2 : dim_;
-  return dim_ == other.dim_ && form_ == other.form_ &&
+  const bool hasSameLoss =
+      robustLoss_ == other.robustLoss_ ||
+      (robustLoss_ != nullptr && other.robustLoss_ != nullptr && robustLoss_->equals(*other.robustLoss_, tolerance));
+  return hasSameLoss && dim_ == other.dim_ && form_ == other.form_ &&
          std::equal(weights_, weights_ + count, other.weights_,
                     [&](double a, double b) { return a == b || std::abs(a - b) <= tolerance; });
+}
+
+Robust::shared_ptr Robust::Create(const mEstimator::Base::shared_ptr& loss, const Base::shared_ptr& noise) {
+  if (!loss || !noise) throw InvalidNoiseModelError("noiseModel::Robust: the loss or the noise model is null.");
+  if (noise->isConstrained() || noise->robustLoss() != nullptr) {
+    throw InvalidNoiseModelError(std::string("noiseModel::Robust: the noise model is ") +
+                                 (noise->isConstrained() ? "constrained" : "robust already") +
+                                 ". Give a plain Gaussian one.");
+  }
+  return shared_ptr(new Robust(loss, noise));
 }
 
 }  // namespace bonsam::noiseModel

@@ -58,6 +58,21 @@ std::string NonlinearFactor::describeAs(const std::type_info& factorClass) const
   return name + "(" + keyList + ")";
 }
 
+double NonlinearFactor::weight(const Values& values) const {
+  return weightAt(FactorArguments(detail::gatherArguments(*this, values).data()));
+}
+
+void NonlinearFactor::linearizeAlone(FactorArguments arguments, Linearization& result) const {
+  BatchLinearizer* batch = policy().batch;
+  if (batch == nullptr) {
+    linearize(arguments, result);
+    return;
+  }
+  LinearizationTask task{this, arguments, result};
+  batch->linearize({&task, 1});
+  result = task.result;
+}
+
 NonlinearFactor::shared_ptr NonlinearFactor::clone() const {
   throw InvalidArgumentError(describe() + " cannot be copied. Override clone() in its class.");
 }

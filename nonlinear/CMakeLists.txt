@@ -20,6 +20,7 @@ bonsam_add_layer(nonlinear
   probe.cpp
   query.cpp
   relinearization_rule.cpp
+  reweighting.cpp
   solver.cpp
   solver_archive.cpp
   solver_edits.cpp

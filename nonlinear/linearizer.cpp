@@ -65,6 +65,7 @@ void Linearizer::prepare(Span<const FactorId> factors) {
   const void** arguments = arguments_.resize(argumentCount);
   terms_.clear();
   tasks_.clear();
+  tasks_.reserve(factors.size());
   for (const FactorId id : factors) {
     const TermId term = graph_->termOf(id);
     if (term == TermId::None || forest.factors[id].isRemoved) continue;
@@ -77,6 +78,7 @@ void Linearizer::prepare(Span<const FactorId> factors) {
     }
     terms_.push_back(term);
     tasks_.push_back({factor, FactorArguments(arguments), graph_->engine().replaceRows(id, static_cast<int>(rows))});
+    tasks_.back().result.lossWeight = graph_->terms()[term].weight;
     for (const Member& member : forest.factors[id].members()) *arguments++ = graph_->variable(member.variable).point;
   }
 }
@@ -145,6 +147,7 @@ bool Linearizer::takeJacobiansAtFrozenPoints(std::size_t index) {
   const Linearization& rows = tasks_[index].result;
   Linearization frozen{frozenRows_.resize(static_cast<std::size_t>(rows.capacity) * rows.columns), rows.columns,
                        rows.capacity};
+  frozen.lossWeight = term.weight;
   term.factor->linearize(FactorArguments(frozenArguments_.data()), frozen);
   if (!resembles(frozen, rows)) return false;
   for (int i = 0; i < rows.rows; ++i) std::copy_n(frozen.row(i), rows.columns - 1, rows.row(i));

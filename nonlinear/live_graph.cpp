@@ -31,6 +31,7 @@ LiveGraph::LiveGraph(const LiveGraph& other)
       variables_(other.variables_),
       terms_(other.terms_),
       termOf_(other.termOf_),
+      reweightedTerms_(other.reweightedTerms_),
       hasHeldVariables_(other.hasHeldVariables_) {
   const Journal::Savepoint start = journal().savepoint();
   try {
@@ -228,10 +229,13 @@ Term LiveGraph::attach(const NonlinearFactor::shared_ptr& factor, const Name& na
   term.allowsWorkerThreads = policy.allowsWorkerThreads;
   term.hasCheapResidual = policy.hasCheapResidual;
   term.isBatched = policy.batch != nullptr;
+  term.isReweighted = policy.isRobust && policy.hasCheapResidual;
+  if (term.isReweighted) ++journal().save(reweightedTerms_);
   return term;
 }
 
 void LiveGraph::detach(const Term& term) {
+  if (term.isReweighted) --journal().save(reweightedTerms_);
   engine_.removeFactor(term.linear);
   journal().abandon(term.owner, destroyOwner);
   journal().retire(term.owner);

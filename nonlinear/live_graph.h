@@ -42,6 +42,9 @@ struct Term {
   bool hasCheapResidual = false;
   bool isBatched = false;
   bool isMarginal = false;
+  bool isReweighted = false;  ///< It has a robust loss, and a cheap residual to weigh.
+  /// The robust weight in its rows. Unset, the factor takes that of its residual at the linearization point.
+  std::optional<double> weight = std::nullopt;
 };
 
 /// What messages call the solver, the call that adds to it, and where first guesses go.
@@ -104,6 +107,8 @@ class LiveGraph {
   TermId addFactor(const NonlinearFactor::shared_ptr& factor, std::size_t position);
   void replaceFactor(TermId id, const NonlinearFactor::shared_ptr& factor);
   void removeFactor(TermId id);
+  void setWeight(TermId id, double weight) { journal().save(terms_[id].weight) = weight; }
+  [[nodiscard]] bool hasReweightedTerms() const { return reweightedTerms_ > 0; }
   /// A linear factor with no term, as a pin is. The caller writes its rows.
   FactorId addBareFactor(VariableId id);
 
@@ -128,6 +133,7 @@ class LiveGraph {
   bayestree::ChunkedArray<VariableId, VariableRecord> variables_;
   bayestree::Pool<TermId, Term> terms_;
   bayestree::ChunkedArray<FactorId, TermId> termOf_;
+  std::size_t reweightedTerms_ = 0;
   bool hasHeldVariables_ = false;
   Buffer<VariableId> arguments_;
 };

@@ -1,5 +1,6 @@
 #include "nonlinear/probe.h"
 
+#include <cmath>
 #include <limits>
 #include <memory>
 
@@ -65,9 +66,10 @@ double Probe::squaredModelError(const Term& term) {
   if (term.factor->whitenedResidual(argumentsOf(factor), actual) != factor.rowCount) {
     return std::numeric_limits<double>::infinity();
   }
+  const double root = term.weight ? std::sqrt(*term.weight) : 1;
   double sum = 0;
   for (const double model : modelResidualOf(factor)) {
-    const double error = *actual++ - model;
+    const double error = root * *actual++ - model;
     sum += error * error;
   }
   return sum;

@@ -10,15 +10,6 @@
 #include "bonsam/factors/pose3.h"
 
 namespace bonsam::nonlinear {
-namespace {
-
-void requireFinite(const NonlinearFactor& factor, Span<const double> numbers) {
-  if (std::all_of(numbers.begin(), numbers.end(), [](double x) { return std::isfinite(x * x); })) return;
-  throw NotFiniteError("Marginals: " + factor.describe() +
-                       " has a residual or Jacobian that is not finite, or too large to square.");
-}
-
-}  // namespace
 
 Query::Query(const LiveGraph& graph, Span<const Key> keys) : graph_(&graph) {
   for (const Key key : keys) {
@@ -99,18 +90,26 @@ Query Query::ofFactor(const LiveGraph& graph, const NonlinearFactor& factor) {
     }
     arguments.push_back(query.jacobianPoint(slot));
   }
-  query.setRowCount(static_cast<int>(factor.dim()));
-  Linearization result{query.rows_.data(), query.columns_, query.rowCount_};
-  factor.linearize(FactorArguments(arguments.data()), result);
-  if (result.exactRows < 0 || result.exactRows > result.rows || result.rows > query.rowCount_) {
-    throw DimensionError("Marginals: " + factor.describe() + " wrote " + std::to_string(result.rows) +
-                         " rows where its dim() is " + std::to_string(query.rowCount_) + ".");
-  }
-  query.setRowCount(result.rows);
-  query.exactRows_ = result.exactRows;
-  requireFinite(factor, query.rows_);
+  query.linearize(factor, FactorArguments(arguments.data()));
   query.zeroFixedColumns();
   return query;
+}
+
+void Query::linearize(const NonlinearFactor& factor, FactorArguments arguments) {
+  setRowCount(static_cast<int>(factor.dim()));
+  Linearization result{rows_.data(), columns_, rowCount_};
+  result.lossWeight = 1;  // An outlier must not pass a gate by its own small weight.
+  factor.linearizeAlone(arguments, result);
+  if (result.exactRows < 0 || result.exactRows > result.rows || result.rows > rowCount_) {
+    throw DimensionError("Marginals: " + factor.describe() + " wrote " + std::to_string(result.rows) +
+                         " rows where its dim() is " + std::to_string(rowCount_) + ".");
+  }
+  setRowCount(result.rows);
+  exactRows_ = result.exactRows;
+  if (!std::all_of(rows_.begin(), rows_.end(), [](double x) { return std::isfinite(x * x); })) {
+    throw NotFiniteError("Marginals: " + factor.describe() +
+                         " has a residual or Jacobian that is not finite, or too large to square.");
+  }
 }
 
 void Query::writeCovariance(double* covariance) const {
@@ -122,26 +121,27 @@ void Query::writeCovariance(double* covariance) const {
 }
 
 std::vector<double> Query::residual(const NonlinearFactor& factor, const Values* estimate) const {
-  std::vector<double> residual(factor.dim());
-  std::vector<double> step(columns_, 0);
+  std::vector<double> step(columns_ - 1, 0);
   if (estimate != nullptr) {
     const auto arguments = detail::gatherArguments(factor, *estimate);
-    if (factor.policy().hasCheapResidual &&
-        factor.whitenedResidual(FactorArguments(arguments.data()), residual.data()) == rowCount_) {
-      residual.resize(rowCount_);
-      requireFinite(factor, residual);
-      return residual;
+    if (factor.policy().hasCheapResidual) {
+      Query there = *this;
+      there.linearize(factor, FactorArguments(arguments.data()));
+      if (there.rowCount_ == rowCount_) return there.modelResidual(step);
     }
+    // Without rows that mean the same at both points, the linear model must do.
     double* block = step.data();
     for (std::size_t slot = 0; slot < members_.size(); block += members_[slot++].dim) {
       factor.argumentType(slot).localCoordinates(jacobianPoint(slot), arguments[slot], block);
     }
   }
-  // With no residual whose rows match, the linear model predicts it.
-  step.back() = -1;
-  residual.resize(rowCount_);
-  for (std::size_t i = 0; i < residual.size(); ++i) {
-    residual[i] = std::inner_product(step.begin(), step.end(), &rows_[i * columns_], 0.0);
+  return modelResidual(step);
+}
+
+std::vector<double> Query::modelResidual(const std::vector<double>& step) const {
+  std::vector<double> residual;
+  for (auto row = rows_.begin(); row != rows_.end(); row += columns_) {
+    residual.push_back(std::inner_product(step.begin(), step.end(), row, -row[columns_ - 1]));
   }
   return residual;
 }

@@ -17,7 +17,8 @@ class Query {
   static Query ofVariables(const LiveGraph& graph, const KeyVector& keys);
   /// One pose as seen from another. @throws UnknownKeyError, WrongTypeError
   static Query ofRelativePose(const LiveGraph& graph, Key origin, Key other);
-  /// A factor's whitened residual. @throws UnknownKeyError, WrongTypeError, DimensionError, NotFiniteError
+  /// A factor's whitened residual, with no robust weight.
+  /// @throws UnknownKeyError, WrongTypeError, DimensionError, NotFiniteError
   static Query ofFactor(const LiveGraph& graph, const NonlinearFactor& factor);
 
   [[nodiscard]] bayestree::LinearFunction function() const { return {members_, rows_.data(), rowCount_, columns_}; }
@@ -35,7 +36,9 @@ class Query {
   void setRowCount(int count);
   template <class Pose>
   bool differentiateBetween();
+  void linearize(const NonlinearFactor& factor, FactorArguments arguments);
   void zeroFixedColumns();
+  [[nodiscard]] std::vector<double> modelResidual(const std::vector<double>& step) const;
   [[nodiscard]] double* row(std::ptrdiff_t index) { return rows_.data() + index * columns_; }
 
   const LiveGraph* graph_;

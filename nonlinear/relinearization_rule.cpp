@@ -1,6 +1,7 @@
 #include "nonlinear/relinearization_rule.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace bonsam::nonlinear {
 
@@ -25,10 +26,13 @@ void RelinearizationRule::clearQueue(Journal& journal) {
 void RelinearizationRule::takeDue(LiveGraph& graph, std::size_t most, Buffer<VariableId>& due) {
   Journal& journal = graph.journal();
   const auto& variables = graph.forest().variables;
+  // A stale robust weight makes a variable due, however short its step.
+  const double least = graph.hasReweightedTerms() ? std::numeric_limits<double>::min() : 0;
   candidates_.clear();
   for (std::size_t i = 0; i < queue_.size(); ++i) {
     const VariableId id = queue_[i];
-    const double urgency = variables.contains(id) && !variables[id].isRemoved ? urgencyOf(graph, id) : 0;
+    if (!variables.contains(id) || variables[id].isRemoved) continue;
+    const double urgency = std::max(urgencyOf(graph, id), least);
     if (urgency > 0) candidates_.push_back({urgency, id});
   }
   clearQueue(journal);

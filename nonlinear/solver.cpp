@@ -77,6 +77,7 @@ void Solver::linearizeDue() {
   bayestree::Engine& engine = graph_.engine();
   if (!restarted_.empty()) engine.collectFactors(restarted_, dueFactors_);
   if (!dueFactors_.empty()) {
+    reweighting_.weigh(dueFactors_);
     result_.factorsLinearized += linearizer_.linearize(dueFactors_, lastKnownSerial_);
     rule_->noteLinearized(graph_, dueFactors_);
   }
@@ -105,6 +106,7 @@ void Solver::settle() {
   if (params_.doglegRadius) limitStep(&progress_.radius);
   const bool mayHaveDiverged = rule_->assess(graph_, probe_, pass.solved());
   if (mayHaveDiverged && !params_.doglegRadius) limitStep(nullptr);
+  reweighting_.enqueueStale(pass.solved(), *rule_);
   if (progress_.isLagging && !params_.relinearizeThreshold) {
     for (const bayestree::SolvedVariable& solved : pass.solved()) {
       if (solved.isPublished) rule_->enqueue(graph_.journal(), solved.id);

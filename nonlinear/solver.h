@@ -14,6 +14,7 @@
 #include "nonlinear/live_graph.h"
 #include "nonlinear/probe.h"
 #include "nonlinear/relinearization_rule.h"
+#include "nonlinear/reweighting.h"
 #include "nonlinear/trust_region.h"
 
 namespace bonsam::nonlinear {
@@ -137,6 +138,7 @@ class Solver {
   Linearizer linearizer_{graph_};
   std::unique_ptr<Marginalizer> marginalizer_;  // Made on first use.
   Probe probe_{graph_};
+  Reweighting reweighting_{graph_, probe_};
   TrustRegion trustRegion_{graph_, probe_};
 };
 

@@ -4,6 +4,7 @@
 
 #include "bonsam/core/matrix.h"
 #include "bonsam/core/symbol.h"
+#include "bonsam/factors/auto_diff_factor.h"
 #include "bonsam/factors/bearing_factor.h"
 #include "bonsam/factors/bearing_range_factor.h"
 #include "bonsam/factors/between_factor.h"
@@ -23,6 +24,8 @@
 #include "bonsam/factors/prior_factor.h"
 #include "bonsam/factors/range_factor.h"
 #include "bonsam/factors/residual_factor.h"
+#include "bonsam/factors/robust_factor.h"
+#include "bonsam/factors/robust_loss.h"
 #include "bonsam/factors/rot2.h"
 #include "bonsam/factors/rot3.h"
 #include "bonsam/factors/traits.h"

@@ -8,6 +8,7 @@ bonsam_add_tests(nonlinear
   user_types_test.cpp)
 bonsam_add_tests(batch batch_test.cpp initialization_test.cpp)
 bonsam_add_tests(marginals marginals_test.cpp)
+bonsam_add_tests(robust robust_test.cpp)
 bonsam_add_tests(memory memory_test.cpp)
 bonsam_add_tests(window
   consistency_test.cpp

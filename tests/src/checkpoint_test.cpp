@@ -62,6 +62,41 @@ TEST(Bytes, NoLengthIsTrusted) {
   EXPECT_THROW(static_cast<void>(ByteReader(std::string(11, '\xff')).readNumber()), FormatError);
 }
 
+TEST(Checkpoint, HoldsRobustLosses) {
+  using namespace noiseModel::mEstimator;
+  ISAM2 saved = chain();
+  for (const Base::shared_ptr& loss : {Base::shared_ptr(Huber::Create(2)),
+                                       {Cauchy::Create(2)},
+                                       {GemanMcClure::Create(3)},
+                                       {Tukey::Create(9)},
+                                       {Welsch::Create(4)},
+                                       {DCS::Create(5)}}) {
+    const auto plain = std::make_shared<PriorFactor<double>>(X(1), -2.0, sigma(0.7));
+    Step()
+        .between(X(0), X(3), 8.0, noiseModel::Robust::Create(loss, sigma(0.5)))
+        .add<RobustFactor>(loss, plain)
+        .into(saved);
+  }
+  Step rekeyed;
+  rekeyed.newFactors.push_back(saved.factor(saved.factorHandles().back())->rekey(KeyVector{X(2)}));
+  rekeyed.into(saved);
+  ISAM2 loaded = withoutEngineSection(encodeCheckpoint(saved)).solver;
+  const Values point = chain().calculateEstimate();
+  for (const FactorHandle handle : saved.factorHandles()) {
+    EXPECT_EQ(loaded.factor(handle)->error(point), saved.factor(handle)->error(point));
+  }
+  saved.converge();
+  loaded.converge();
+  expectNear(loaded.calculateEstimate(), saved.calculateEstimate(), 1e-6);
+
+  struct Square : Base {
+    [[nodiscard]] double loss(double distance) const override { return distance * distance / 2; }
+    [[nodiscard]] double weight(double /*distance*/) const override { return 1; }
+  };
+  Step().prior(X(0), 0.0, noiseModel::Robust::Create(std::make_shared<Square>(), sigma(1))).into(saved);
+  EXPECT_THAT([&] { static_cast<void>(encodeCheckpoint(saved)); }, refusesWith<UnregisteredTypeError>("Square"));
+}
+
 TEST(Checkpoint, HoldsEachKindOfVariableFactorAndNoise) {
   ISAM2 saved = oneOfEach({});
   ISAM2 loaded = withoutEngineSection(encodeCheckpoint(saved)).solver;

@@ -22,8 +22,10 @@ enum class Precision { Single, Double };
 /// inactive at this point.
 struct Linearization {
   double* data = nullptr;
-  int columns = 0;    ///< The variables' dimensions, summed, plus one.
-  int capacity = 0;   ///< Rows that `data` has room for.
+  int columns = 0;   ///< The variables' dimensions, summed, plus one.
+  int capacity = 0;  ///< Rows that `data` has room for.
+  /// If set, a robust factor takes this weight, and not the one that its loss gives the residual.
+  std::optional<double> lossWeight = std::nullopt;
   int rows = 0;       ///< Rows written.
   int exactRows = 0;  ///< The first this many rows are constraints, to be met exactly.
 

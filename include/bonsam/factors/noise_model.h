@@ -9,6 +9,7 @@
 #include "bonsam/core/export.h"
 #include "bonsam/core/linearization.h"
 #include "bonsam/core/matrix.h"
+#include "bonsam/factors/robust_loss.h"
 
 /// The noise of a measurement. A model is immutable, takes one allocation, and may be shared by any number of factors.
 ///
@@ -31,6 +32,8 @@ class BONSAM_EXPORT Base {
   [[nodiscard]] std::size_t dim() const { return static_cast<std::size_t>(dim_); }
   [[nodiscard]] bool isConstrained() const { return form_ == Form::Constrained; }
   [[nodiscard]] virtual bool isUnit() const { return false; }
+  /// Null unless this is a `Robust` model.
+  [[nodiscard]] const mEstimator::Base* robustLoss() const { return robustLoss_; }
 
   /// Whitens `dim()` rows of `columns` entries in place, and returns how many of them are exact. Those are moved to the
   /// front, in their order, and are not weighted. Give the sizes as template arguments too where they are fixed.
@@ -63,15 +66,18 @@ class BONSAM_EXPORT Base {
   EIGEN_ALWAYS_INLINE void whiten(Linearization& result) const {
     result.exactRows = whitenRows<Rows, Columns>(result.data, result.columns);
     result.rows = dim_;
+    if (robustLoss_ != nullptr) robustLoss_->reweight(result);
   }
 
   /// The cost of a residual at a squared Mahalanobis distance.
-  [[nodiscard]] virtual double loss(double squaredDistance) const { return squaredDistance / 2; }
+  [[nodiscard]] double loss(double squaredDistance) const {
+    return robustLoss_ == nullptr ? squaredDistance / 2 : robustLoss_->loss(std::sqrt(squaredDistance));
+  }
 
   /// The squared length of `dim()` entries once whitened. They are overwritten.
   [[nodiscard]] double squaredDistanceInPlace(double* residual) const;
 
-  /// These throw DimensionError unless given `dim()` rows.
+  /// These throw DimensionError unless given `dim()` rows. They apply no robust weight.
   [[nodiscard]] Vector whiten(Vector residual) const {
     requireRows(residual.rows());
     whitenRows(residual.data(), 1);
@@ -97,7 +103,7 @@ class BONSAM_EXPORT Base {
     return matrix.diagonal().cwiseSqrt();
   }
 
-  /// Whether the two are of one form, and their entries of R differ by at most `tolerance`.
+  /// Whether the two have one form and loss, and their entries of R differ by at most `tolerance`.
   [[nodiscard]] bool equals(const Base& other, double tolerance = 1e-9) const;
 
  protected:
@@ -105,6 +111,9 @@ class BONSAM_EXPORT Base {
   enum class Form : std::uint8_t { Diagonal, Triangular, Constrained };
 
   Base() = default;
+  /// Whitens as `plain` does. Both must outlive it.
+  Base(const Base& plain, const mEstimator::Base& loss)
+      : weights_(plain.weights_), robustLoss_(&loss), dim_(plain.dim_), form_(plain.form_) {}
 
   [[nodiscard]] const double* weights() const { return weights_; }
   void writeCovariance(double* matrix) const;
@@ -116,6 +125,7 @@ class BONSAM_EXPORT Base {
   void requireRows(std::ptrdiff_t rows) const;
 
   const double* weights_ = nullptr;  ///< They follow the object, in the same allocation.
+  const mEstimator::Base* robustLoss_ = nullptr;
   int dim_ = 0;
   Form form_ = Form::Diagonal;
 };
@@ -247,6 +257,26 @@ class BONSAM_EXPORT Unit : public Isotropic {
   static shared_ptr Create(std::size_t dim);
 
   [[nodiscard]] bool isUnit() const override { return true; }
+};
+
+/// Noise with outliers: a residual is whitened by a Gaussian model, and a robust loss takes the place of its square.
+/// Solvers weight all of a factor's rows by one weight.
+class BONSAM_EXPORT Robust final : public Base {
+ public:
+  using shared_ptr = std::shared_ptr<Robust>;
+
+  /// @throws InvalidNoiseModelError if either is null, or `noise` is constrained or robust.
+  static shared_ptr Create(const mEstimator::Base::shared_ptr& loss, const Base::shared_ptr& noise);
+
+  [[nodiscard]] const mEstimator::Base::shared_ptr& robust() const { return loss_; }
+  [[nodiscard]] const Base::shared_ptr& noise() const { return noise_; }
+
+ private:
+  Robust(const mEstimator::Base::shared_ptr& loss, const Base::shared_ptr& noise)
+      : Base(*noise, *loss), loss_(loss), noise_(noise) {}
+
+  mEstimator::Base::shared_ptr loss_;
+  Base::shared_ptr noise_;
 };
 
 }  // namespace bonsam::noiseModel

@@ -65,6 +65,8 @@ struct FactorPolicy {
   bool hasCheapResidual = false;
   /// If set, it is called in place of `linearize`. It must outlive the factor.
   BatchLinearizer* batch = nullptr;
+  /// Its rows carry a weight that depends on the residual; `weightAt` gives it.
+  bool isRobust = false;
 };
 
 /// A term of the cost, over a few variables. Most factors derive from `ResidualFactor`, which supplies all of this
@@ -93,17 +95,23 @@ class BONSAM_EXPORT NonlinearFactor {
 
   /// Writes the linear model around `arguments`.
   virtual void linearize(FactorArguments arguments, Linearization& result) const = 0;
+  /// `linearize`, or where the policy names a batch, a batch of one.
+  void linearizeAlone(FactorArguments arguments, Linearization& result) const;
 
-  /// Writes minus the b that `linearize` would write at `arguments`, and returns the number of rows.
-  /// Called only if `policy().hasCheapResidual`.
+  /// Writes minus the b that `linearize` would write at `arguments` with no robust weight, and returns the number of
+  /// rows. Called only if `policy().hasCheapResidual`.
   virtual int whitenedResidual(FactorArguments /*arguments*/, double* /*residual*/) const { return 0; }
 
   /// Half the squared whitened residual, or the robust loss; 0 where the factor is inactive.
   [[nodiscard]] virtual double errorAt(FactorArguments arguments) const = 0;
 
-  /// `errorAt` the factor's variables in `values`.
+  /// What a robust loss multiplies the factor's information by: near 1 for an inlier, and near 0 for an outlier.
+  [[nodiscard]] virtual double weightAt(FactorArguments /*arguments*/) const { return 1; }
+
+  /// `errorAt` and `weightAt` the factor's variables in `values`.
   /// @throws UnknownKeyError, WrongTypeError
   [[nodiscard]] double error(const Values& values) const;
+  [[nodiscard]] double weight(const Values& values) const;
 
   /// The factor's class and keys, for messages: "BetweenFactor<Pose2>(x1, x2)".
   [[nodiscard]] std::string describe() const;

@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 #include <array>
+#include <cmath>
 #include <cstddef>
 #include <memory>
 #include <tuple>
@@ -71,7 +72,9 @@ class ResidualFactor : public NoiseModelFactor {
     return *std::array<const VariableType*, sizeof...(Types)>{&variableType<Types>()...}[slot];
   }
   [[nodiscard]] std::size_t dim() const final { return static_cast<std::size_t>(rowCount()); }
-  [[nodiscard]] FactorPolicy policy() const override { return {Derived::kAllowsWorkerThreads, true, nullptr}; }
+  [[nodiscard]] FactorPolicy policy() const override {
+    return {Derived::kAllowsWorkerThreads, true, nullptr, noiseModel()->robustLoss() != nullptr};
+  }
 
   void linearize(FactorArguments arguments, Linearization& result) const final {
     if (!isActive(arguments, Slots{})) {
@@ -93,9 +96,12 @@ class ResidualFactor : public NoiseModelFactor {
   }
 
   [[nodiscard]] double errorAt(FactorArguments arguments) const final {
-    if (!isActive(arguments, Slots{})) return 0;
-    Residual residual = residualAt(arguments, Slots{});
-    return noiseModel()->loss(noiseModel()->squaredDistanceInPlace(residual.data()));
+    return isActive(arguments, Slots{}) ? noiseModel()->loss(squaredDistanceAt(arguments)) : 0;
+  }
+
+  [[nodiscard]] double weightAt(FactorArguments arguments) const final {
+    const auto* loss = noiseModel()->robustLoss();
+    return loss != nullptr && isActive(arguments, Slots{}) ? loss->weight(std::sqrt(squaredDistanceAt(arguments))) : 1;
   }
 
   [[nodiscard]] NonlinearFactor::shared_ptr clone() const override {
@@ -152,6 +158,11 @@ class ResidualFactor : public NoiseModelFactor {
   [[nodiscard]] EIGEN_ALWAYS_INLINE Residual residualAt(FactorArguments arguments,
                                                         std::index_sequence<Slot...> /*slots*/) const {
     return evaluate(arguments.at<Types>(Slot)..., static_cast<JacobianFor<Types>*>(nullptr)...);
+  }
+
+  [[nodiscard]] double squaredDistanceAt(FactorArguments arguments) const {
+    Residual residual = residualAt(arguments, Slots{});
+    return noiseModel()->squaredDistanceInPlace(residual.data());
   }
 
   /// Copies a Jacobian into rows of `width` entries, and returns the place to its right.

@@ -22,6 +22,8 @@ class BONSAM_EXPORT FactorWriter : public ByteWriter {
  public:
   /// A value of any registered type, with that type.
   virtual void writeValue(const Value& value) = 0;
+  /// A factor of any registered class, for one that wraps another.
+  virtual void writeFactor(const NonlinearFactor& factor) = 0;
 
  protected:
   ~FactorWriter() = default;
@@ -39,6 +41,8 @@ class BONSAM_EXPORT FactorReader : public ByteReader {
   [[nodiscard]] const SharedNoiseModel& noiseModel() const { return factorNoise; }
   /// Inserts what `writeValue` wrote.
   virtual void readValue(Key key, Values& into) = 0;
+  /// What `writeFactor` wrote.
+  virtual NonlinearFactor::shared_ptr readFactor() = 0;
 
  protected:
   using ByteReader::ByteReader;

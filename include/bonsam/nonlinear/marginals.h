@@ -123,11 +123,11 @@ class BONSAM_EXPORT Marginals {
   }
 
   /// The covariance that the variables' uncertainty gives a factor's whitened residual. With unit noise, it is that of
-  /// whatever function the factor computes. The factor need not be in the graph.
+  /// whatever function the factor computes. The factor need not be in the graph, and a robust loss on it is ignored.
   /// @throws WrongTypeError, DimensionError, NotFiniteError
   [[nodiscard]] Matrix predictedCovariance(const NonlinearFactor& factor) const { return predict(factor).fullMatrix(); }
 
-  /// Tests a factor against the estimate without adding it.
+  /// Tests a factor against the estimate without adding it. A robust loss on it is ignored.
   /// @throws WrongTypeError, DimensionError, NotFiniteError
   [[nodiscard]] Innovation innovation(const NonlinearFactor& candidate) const;
 

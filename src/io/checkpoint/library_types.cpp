@@ -1,7 +1,9 @@
 #include <algorithm>
 
 #include "bonsam/factors/marginal_factor.h"
+#include "bonsam/factors/robust_factor.h"
 #include "bonsam/io/checkpoint_types.h"
+#include "src/io/checkpoint/noise_models.h"
 
 namespace bonsam {
 namespace {
@@ -48,6 +50,16 @@ MarginalFactor readMarginal(FactorReader& in) {
   return {in.keys(), std::move(point), std::move(rows), exactRows, in.read<bool>()};
 }
 
+void writeRobust(FactorWriter& out, const RobustFactor& factor) {
+  io::writeLoss(out, *factor.robust());
+  out.writeFactor(*factor.factor());
+}
+
+NonlinearFactor::shared_ptr readRobust(FactorReader& in) {
+  const RobustFactor factor{io::readLoss(in), in.readFactor()};
+  return factor.rekey(KeyVector(in.keys().begin(), in.keys().end()));  // It may have been rekeyed before it was saved.
+}
+
 }  // namespace
 
 CheckpointTypes& CheckpointTypes::add(VariableEntry entry) {
@@ -67,6 +79,7 @@ void CheckpointTypes::addLibraryTypes() {
   addSensors<Pose2>(*this);
   addSensors<Pose3>(*this);
   addFactor<MarginalFactor>("MarginalFactor", writeMarginal, readMarginal);
+  addFactor<RobustFactor>("RobustFactor", writeRobust, readRobust);
 }
 
 }  // namespace bonsam

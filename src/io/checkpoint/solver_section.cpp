@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "src/io/checkpoint/noise_models.h"
@@ -61,6 +62,21 @@ ISAM2Params readSettings(ByteReader& in) {
   return params;
 }
 
+/// Counts the factors that are inside one another, so that no file can exhaust the stack.
+class Nesting {
+ public:
+  explicit Nesting(int& depth) : depth_(&depth) {
+    constexpr int kDeepest = 16;
+    ByteReader::require(++depth <= kDeepest, "factors are nested more than 16 deep");
+  }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --*depth_; }
+
+ private:
+  int* depth_;
+};
+
 // Types and noise models are numbered as they first appear, and are spelled out only there.
 
 class SectionWriter final : public FactorWriter {
@@ -87,7 +103,8 @@ class SectionWriter final : public FactorWriter {
     if (frozen != nullptr) writeValue(*frozen);
   }
 
-  void writeFactor(const NonlinearFactor& factor) {
+  void writeFactor(const NonlinearFactor& factor) override {
+    const Nesting nesting(depth_);
     const FactorEntry& entry = writeType(typeid(factor), types_->factors(), factorTypes_, [&] {
       return "the factor " + factor.describe() + ". Register its class with CheckpointTypes::addFactor.";
     });
@@ -122,6 +139,7 @@ class SectionWriter final : public FactorWriter {
   std::vector<const VariableEntry*> variableTypes_;
   std::vector<const FactorEntry*> factorTypes_;
   std::unordered_map<const noiseModel::Base*, std::size_t> noiseModels_;
+  int depth_ = 0;
 };
 
 class SectionReader final : public FactorReader {
@@ -141,9 +159,11 @@ class SectionReader final : public FactorReader {
     if (read<bool>()) readValue(variable.key, image.frozenPoints);
   }
 
-  NonlinearFactor::shared_ptr readFactor() {
+  NonlinearFactor::shared_ptr readFactor() override {
+    const Nesting nesting(depth_);
+    NonlinearFactor::Keys outerKeys = std::exchange(factorKeys, {});
+    SharedNoiseModel outerNoise = std::move(factorNoise);
     const FactorEntry& entry = readType(types_->factors(), factorTypes_, "factor", "addFactor");
-    factorKeys = {};
     for (std::size_t count = readCount(); count > 0; --count) factorKeys.push_back(read<Key>());
     require(!factorKeys.empty(), "a factor has no keys");
     factorNoise = read<bool>() ? readShared(noiseModels_, [&] { return readNoiseModel(*this); }) : nullptr;
@@ -151,6 +171,8 @@ class SectionReader final : public FactorReader {
     readBlock([&] { factor = entry.read(*this); });
     require(factor && std::equal(keys().begin(), keys().end(), factor->keys().begin(), factor->keys().end()),
             "a factor was read with other keys than it was saved with");
+    factorKeys = std::move(outerKeys);
+    factorNoise = std::move(outerNoise);
     return factor;
   }
 
@@ -179,6 +201,7 @@ class SectionReader final : public FactorReader {
   std::vector<const VariableEntry*> variableTypes_;
   std::vector<const FactorEntry*> factorTypes_;
   std::vector<SharedNoiseModel> noiseModels_;
+  int depth_ = 0;
 };
 
 }  // namespace
