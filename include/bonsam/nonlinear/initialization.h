@@ -17,7 +17,7 @@ namespace bonsam {
 /// where `given` has it, or at the origin.
 ///
 /// Returns `given`, with the variables of those factors added or overwritten.
-/// Cost: about that of two Gauss-Newton iterations, and an ordering.
+/// Cost: that of three to ten Gauss-Newton iterations.
 /// @throws NotFiniteError for a measurement or a placing pose; WrongTypeError if a key is used with two types.
 [[nodiscard]] BONSAM_EXPORT Values initializePoses(const NonlinearFactorGraph& graph, const Values& given = {});
 
