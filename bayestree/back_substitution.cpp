@@ -40,15 +40,15 @@ inline bool BackSubstitution::visit(CliqueId id) {
   Node& node = forest_->nodes[id];
   if (node.visitedIn >= skipped_) return node.visitedIn == pass_;
   const Clique& clique = *node.clique;
-  if (node.isUnsolved) {
-    forest_->journal.save(node.isUnsolved) = false;
-  } else {
+  const Solution result = wildfire_.isRough ? Solution::Rough : Solution::Settled;
+  if (node.solution >= result) {
     const auto isPublished = [&](Member member) { return forest_->variables[member.variable].changedIn == pass_; };
     if (std::none_of(clique.separator().begin(), clique.separator().end(), isPublished)) {
       node.visitedIn = skipped_;
       return false;
     }
   }
+  if (node.solution != result) forest_->journal.save(node.solution) = result;
   solve(clique);
   node.visitedIn = pass_;
   return true;
@@ -74,11 +74,14 @@ inline void BackSubstitution::solve(const Clique& clique) {
       double* step = variable.step;
       double* published = step + dim;
       double largest = 0;
+      double costliest = 0;
       for (int j = 0; j < dim; ++j) {
         const double change = x[j] - published[j];
-        largest = std::max(largest, change * change * (wildfire_.isWeighted ? stiffness[j] : 1));
+        largest = std::max(largest, change * change);
+        costliest = std::max(costliest, change * change * stiffness[j]);
       }
-      const bool publishes = largest > (variable.isConstrained ? 0 : wildfire_.squaredThreshold);
+      const bool publishes =
+          (largest > (variable.isConstrained ? 0 : wildfire_.squaredChange)) | (costliest > wildfire_.cost);
       forest_->journal.saveBytes(step, 2 * bytes);
       if (previous != nullptr) previous = std::copy_n(step, dim, previous);
       std::memcpy(publishes ? published : step, x, bytes);  // Without a branch, which would be hard to predict.

@@ -6,11 +6,12 @@
 
 namespace bonsam::bayestree {
 
-/// How far a variable may move before the cliques below are solved again. The default is not at all.
+/// How far a variable may move on any axis before the cliques below are solved again. The default is not at all.
 struct Wildfire {
-  double squaredThreshold = 0;
-  /// Measures each axis in units of its own stiffness, which makes the threshold a cost.
-  bool isWeighted = false;
+  double squaredChange = 0;
+  double cost = 0;  ///< The squared change times the axis's stiffness.
+  /// A rough pass leaves its cliques marked, and the next pass that is not rough solves them again.
+  bool isRough = false;
 };
 
 struct SolvedVariable {
@@ -21,7 +22,7 @@ struct SolvedVariable {
 
 /// One pass of the partial state update. It can be taken a path at a time, in any order, with the same result.
 ///
-/// A clique is solved if it has been eliminated since it was last solved, or if a variable of its separator is
+/// A clique is solved if its solution is less current than the pass makes it, or if a variable of its separator is
 /// published in this pass. A variable is compared with the value that it was last published at, so small changes
 /// cannot add up unseen.
 class BackSubstitution {

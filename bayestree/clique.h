@@ -32,10 +32,11 @@ struct SubtreeSummary {
   double work = 0;  ///< Of eliminating it all again, by `eliminationWork`.
   VariableId oldest = VariableId::None;
   int freeDirections = 0;
-  bool anchored = false;  ///< Some factor is an anchor.
+  bool anchored = false;            ///< Some factor is an anchor.
+  bool hasSinglePrecision = false;  ///< Some factor was computed in floats.
 };
 
-/// The head of one block of memory that holds a clique's lists and numbers. Once eliminated it never changes.
+/// The head of one block of memory that holds a clique's lists and its conditional. Once eliminated they never change.
 struct Clique {
   int frontalCount = 0;
   int memberCount = 0;
@@ -48,6 +49,10 @@ struct Clique {
   bool passesExactRows = false;
   Stamp version = 0;  ///< No two blocks share one.
   SubtreeSummary subtree;
+  /// A cache in a block of its own, which goes as soon as the clique is replaced, so that a wide update does not hold
+  /// two sets of marginals. It is null at a root, and after a rollback until the clique is next needed as a child.
+  /// In square-root form, row i is either absent and zero, or has a nonzero diagonal.
+  double* marginal = nullptr;
 
   [[nodiscard]] int separatorDim() const { return dim - frontalDim; }
 
@@ -64,31 +69,27 @@ struct Clique {
   [[nodiscard]] double* conditional() const { return stiffness() + frontalDim; }
   /// Row `k` of the conditional, indexed by column.
   [[nodiscard]] double* conditionalRow(int k) const { return conditional() + packedOffset(k, dim + 1) - k; }
-  /// In square-root form, row i is either absent and zero, or has a nonzero diagonal.
-  [[nodiscard]] double* marginal() const { return conditional() + packedOffset(frontalDim, dim + 1); }
   /// Row `i` of the marginal, indexed by the separator's columns.
   [[nodiscard]] double* marginalRow(int i) const {
-    return marginal() + packedOffset(i, separatorDim() + kExtraColumns) - i;
+    return marginal + packedOffset(i, separatorDim() + kExtraColumns) - i;
   }
   /// Which rows of the marginal are constraints; valid if `passesExactRows`.
-  [[nodiscard]] bool* exactRows() const { return at<bool>(listBytes() + numberBytes()); }
+  [[nodiscard]] bool* exactRows() const { return reinterpret_cast<bool*>(marginal + marginalEntries()); }
 
   [[nodiscard]] std::size_t listBytes() const {
     return (factorsOffset() + count(factorCount) * sizeof(FactorId) + sizeof(double) - 1) & ~(sizeof(double) - 1);
   }
   [[nodiscard]] std::size_t bytes() const {
-    // The conditional's last vector spills into the marginal, or here.
-    const std::size_t slack = separatorDim() < 2 ? kVectorSlack * sizeof(double) : 0;
-    return listBytes() + numberBytes() + count(separatorDim()) + slack;
+    return listBytes() + (frontalDim + packedOffset(frontalDim, dim + 1) + kVectorSlack - 1) * sizeof(double);
   }
+  [[nodiscard]] std::size_t marginalBytes() const { return marginalEntries() * sizeof(double) + count(separatorDim()); }
 
  private:
   static std::size_t count(int n) { return static_cast<std::size_t>(n); }
   [[nodiscard]] std::size_t childrenOffset() const { return sizeof(Clique) + count(memberCount) * sizeof(Member); }
   [[nodiscard]] std::size_t factorsOffset() const { return childrenOffset() + count(childCount) * sizeof(CliqueId); }
-  [[nodiscard]] std::size_t numberBytes() const {
-    const std::size_t marginal = packedOffset(separatorDim(), separatorDim() + kExtraColumns);
-    return (frontalDim + packedOffset(frontalDim, dim + 1) + marginal) * sizeof(double);
+  [[nodiscard]] std::size_t marginalEntries() const {
+    return packedOffset(separatorDim(), separatorDim() + kExtraColumns);
   }
   template <class T>
   [[nodiscard]] T* at(std::size_t offset) const {
@@ -121,7 +122,7 @@ inline double eliminationWork(double frontal, double separator) {
   const double multiplications = (size * size * size - separator * separator * separator) / 6;
   const double marginal = separator * (separator / 2 + kExtraColumns);
   const double conditional = frontal * (frontal / 2 + separator);
-  return TUNE("A", 500) + TUNE("B", 0.8) * marginal + TUNE("C", 1.5) * conditional + multiplications / TUNE("D", 12);
+  return 500 + 0.8 * marginal + 1.5 * conditional + multiplications / 12;
 }
 
 }  // namespace bonsam::bayestree

@@ -15,7 +15,7 @@ void DetachedTop::detach(Forest& forest, Span<const CliqueId> cliques, Stamp mar
       if (forest.nodes[child].mark != mark) orphans.push_back(child);
     }
     forest.nodes.remove(forest.journal, id);
-    forest.journal.discard(clique);
+    forest.discardClique(*clique);
   }
   for (const VariableId id : newVariables) takeVariable(forest, id);
   for (const FactorId id : newFactors) takeFactor(forest, id);

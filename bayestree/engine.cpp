@@ -1,9 +1,21 @@
 #include "bayestree/engine.h"
 
 #include <algorithm>
-#include <cstdio>
+#include <utility>
 
 namespace bonsam::bayestree {
+namespace {
+
+/// What it costs to order one variable or clique, in the units of `eliminationWork`.
+constexpr double kOrderingWork = 1000;
+/// The whole tree is reordered once its work for each variable has grown by this factor since the last time,
+constexpr double kMostDrift = 1.15;
+/// and once updates have cost this many times what that does, which bounds its share of the total.
+constexpr double kUpdateWorkPerReordering = 10;
+/// Stale cliques with more work than this for each variable gain more from a new order than it costs.
+constexpr double kWideWork = 5 * kOrderingWork;
+
+}  // namespace
 
 Engine::Engine(const EngineOptions& options) : options_(options), threads_(options.threads) {}
 
@@ -115,6 +127,7 @@ void Engine::setRows(FactorId id, const Linearization& rows) {
   Factor& factor = forest_.factors[id];
   factor.rowCount = rows.rows;
   factor.exactRows = rows.exactRows;
+  factor.isSinglePrecision = rows.precision == Precision::Single;
   if (rows.exactRows == 0) return;
   for (const Member& member : factor.members()) journal().save(forest_.variables[member.variable].isConstrained) = true;
 }
@@ -123,9 +136,9 @@ void Engine::overwriteStep(VariableId id, const double* step) {
   const Variable& variable = forest_.variables[id];
   journal().saveBytes(variable.step, 2 * sizeof(double) * variable.dim);
   for (int j = 0; j < variable.dim; ++j) variable.step[j] = variable.publishedStep()[j] = step == nullptr ? 0 : step[j];
-  for (CliqueId at = variable.clique; at != CliqueId::None && !forest_.nodes[at].isUnsolved;) {
+  for (CliqueId at = variable.clique; at != CliqueId::None && forest_.nodes[at].solution != Solution::Owed;) {
     Node& node = forest_.nodes[at];
-    journal().save(node.isUnsolved) = true;
+    journal().save(node.solution) = Solution::Owed;
     if (node.parent == CliqueId::None) {
       forest_.unlinkRoot(at);
       forest_.linkRoot(at);
@@ -189,12 +202,12 @@ void Engine::findAffectedCliques(bool all) {
     staleWork += eliminationWork(clique.frontalDim, clique.separatorDim());
     staleVariables += clique.frontalCount;
   }
-  const double n = forest_.variables.size();
-  journal().save(history_.workSinceReorder) += staleWork + TUNE("TOPW", 1000) * detached_.size();
-  all |= !stale_.empty() && forest_.work() > TUNE("DRIFT", 1.15) * history_.workPerVariable * n &&
-         history_.workSinceReorder > TUNE("RENT", 10) * (forest_.work() + 1000 * n);
+  const auto n = static_cast<double>(forest_.variables.size());
+  journal().save(history_.workSinceReorder) += staleWork + kOrderingWork * static_cast<double>(detached_.size());
+  all |= !stale_.empty() && forest_.work() > kMostDrift * history_.workPerVariable * n &&
+         history_.workSinceReorder > kUpdateWorkPerReordering * (forest_.work() + kOrderingWork * n);
   if (all) forest_.nodes.forEach([&](CliqueId id) { markPath(id, staleMark, detachedMark_, stale_); });
-  if (all || staleWork > TUNE("WIDE", 5000) * staleVariables) {
+  if (all || staleWork > kWideWork * staleVariables) {
     for (const CliqueId id : stale_) {
       forest_.nodes[id].mark = detachedMark_;
       detached_.push_back(id);

@@ -3,8 +3,16 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <utility>
 
 namespace bonsam::bayestree {
+namespace {
+
+void dropMarginal(Journal& journal, Clique& clique) {
+  if (clique.marginal != nullptr) journal.drop(std::exchange(clique.marginal, nullptr));
+}
+
+}  // namespace
 
 Forest::Forest(const Forest& other)
     : variables(other.variables),
@@ -19,7 +27,10 @@ Forest::Forest(const Forest& other)
   };
   variables.forEach([&](VariableId id) { duplicate(variables[id].step, 2 * sizeof(double) * variables[id].dim); });
   factors.forEach([&](FactorId id) { duplicate(factors[id].block, factors[id].bytesFor(factors[id].rowCount)); });
-  nodes.forEach([&](CliqueId id) { duplicate(nodes[id].clique, clique(id).bytes()); });
+  nodes.forEach([&](CliqueId id) {
+    duplicate(nodes[id].clique, clique(id).bytes());
+    if (clique(id).marginal != nullptr) duplicate(nodes[id].clique->marginal, clique(id).marginalBytes());
+  });
 }
 
 void Forest::linkRoot(CliqueId id) {
@@ -52,17 +63,27 @@ Clique* Forest::allocateClique(const Clique& head) {
   auto* clique = new (journal.allocate(head.bytes())) Clique(head);
   clique->form = Form::Pending;
   clique->version = newStamp();
+  clique->marginal = head.separatorDim() > 0 ? static_cast<double*>(journal.allocate(head.marginalBytes())) : nullptr;
   return clique;
 }
 
+void Forest::discardClique(Clique& clique) {
+  dropMarginal(journal, clique);
+  journal.discard(&clique);
+}
+
+void Forest::reallocate(CliqueId id) {
+  Clique& old = *nodes[id].clique;
+  dropMarginal(journal, old);  // First, so that the new one takes its place in the cache.
+  Clique* fresh = allocateClique(old);
+  std::memcpy(static_cast<void*>(fresh + 1), &old + 1, old.listBytes() - sizeof(Clique));
+  journal.save(nodes[id].clique) = fresh;
+  journal.discard(&old);
+}
+
 void Forest::renew(CliqueId id) {
-  Node& node = nodes[id];
-  Clique* old = node.clique;
-  Clique* fresh = allocateClique(*old);
-  std::memcpy(static_cast<void*>(fresh + 1), old + 1, old->listBytes() - sizeof(Clique));
-  journal.save(node.clique) = fresh;
-  if (!node.isUnsolved) journal.save(node.isUnsolved) = true;
-  journal.discard(old);
+  reallocate(id);
+  if (nodes[id].solution != Solution::Owed) journal.save(nodes[id].solution) = Solution::Owed;
 }
 
 }  // namespace bonsam::bayestree

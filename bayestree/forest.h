@@ -39,6 +39,7 @@ struct Factor {
   bool isRemoved = false;
   bool isNew = false;     ///< No clique owns it yet.
   bool isAnchor = false;  ///< It ties its variables to the world, and not only to each other.
+  bool isSinglePrecision = false;
 
   CliqueId owner = CliqueId::None;  ///< Scratch: set by `Engine::collectFactors`.
 
@@ -49,13 +50,20 @@ struct Factor {
   }
 };
 
+/// How current the steps of a clique's frontal variables are. No clique is more current than one below it.
+enum class Solution : std::uint8_t {
+  Owed,   ///< It has been eliminated since it was last solved.
+  Rough,  ///< A rough pass solved it, and may have kept changes from its children.
+  Settled,
+};
+
 /// A clique's place in the forest.
 struct Node {
   Clique* clique = nullptr;
   CliqueId parent = CliqueId::None;
   CliqueId previousRoot = CliqueId::None;
   CliqueId nextRoot = CliqueId::None;
-  bool isUnsolved = true;  ///< Eliminated since it was last solved; then so are its ancestors.
+  Solution solution = Solution::Owed;
 
   // Scratch, outside the journal.
   Stamp mark = 0;
@@ -90,7 +98,10 @@ class Forest {
 
   /// A block with the counts of `head`, whose lists are yet to be filled.
   Clique* allocateClique(const Clique& head);
+  void discardClique(Clique& clique);
   /// Gives a clique a new block with the same lists, to be eliminated again.
+  void reallocate(CliqueId id);
+  /// The same, for when its numbers will change.
   void renew(CliqueId id);
 
  private:

@@ -13,6 +13,13 @@ double amplificationOf(double variance, double stiffness, double firstProbe, dou
   return variance * std::max(stiffness, (firstProbe * firstProbe + secondProbe * secondProbe) / 2);
 }
 
+/// Rounding in single precision would pass for a faint anchor. Elsewhere the looser tolerance would do harm: a long
+/// chain's true pivots are that small.
+double rankToleranceOf(const Clique& clique) {
+  const bool needsAnchor = clique.separatorDim() == 0 && !clique.subtree.anchored;
+  return needsAnchor && clique.subtree.hasSinglePrecision ? 2e-6 : 2e-14;
+}
+
 /// Workspace whose old contents need not survive, with room for the kernels to overshoot.
 double* scratchOf(Buffer<double>& buffer, std::size_t size) {
   buffer.clear();
@@ -64,11 +71,13 @@ inline void FrontEliminator::begin(Clique& clique) {
     summary.work += below.work;
     summary.freeDirections += below.freeDirections;
     summary.anchored |= below.anchored;
+    summary.hasSinglePrecision |= below.hasSinglePrecision;
     offerOldest(below.oldest);
   }
   for (const FactorId id : clique.factors()) {
     const Factor& factor = forest_->factors[id];
     summary.anchored |= factor.isAnchor && factor.rowCount > 0;
+    summary.hasSinglePrecision |= factor.isSinglePrecision;
   }
   clique.subtree = summary;
   clique.ownFreeDirections = 0;
@@ -123,7 +132,7 @@ bool FrontEliminator::eliminateByCholesky(Clique& clique, ParallelFor parallel) 
     const Clique& child = forest_->clique(id);
     if (child.passesExactRows) return false;
     if (child.form == Form::Hessian) {
-      kernels_->addMarginal(front, child.marginal(), child.separatorDim(), runsOf(child.separator(), size));
+      kernels_->addMarginal(front, child.marginal, child.separatorDim(), runsOf(child.separator(), size));
     } else {
       summary.cost += addSquareRootMarginal(front, child);
     }
@@ -142,7 +151,7 @@ bool FrontEliminator::eliminateByCholesky(Clique& clique, ParallelFor parallel) 
     extras[kSecondProbe] += scale * second;
   });
 
-  if (!kernels_->eliminate(front, clique.conditional(), clique.marginal(), parallel)) return false;
+  if (!kernels_->eliminate(front, clique.conditional(), clique.marginal, parallel)) return false;
 
   double explained = 0;
   double amplification = 0;
@@ -237,6 +246,7 @@ StackedRows FrontEliminator::stackRows(Clique& clique) {
                           pivotRows_.resize(size), scratchOf(scratch_, Staircase::workspaceFor(rowCount))},
                          rowCount,
                          anyExact ? isExact_.resize(rowCount) : nullptr,
+                         rankToleranceOf(clique),
                          extras,
                          extras + size,
                          extras + size + size};

@@ -15,6 +15,7 @@ struct StackedRows {
   Staircase matrix;
   int rowCount;
   const bool* isExact;  ///< For each row; null if none is.
+  double rankTolerance;
   // For each column:
   double* firstProbe;
   double* secondProbe;
@@ -23,9 +24,8 @@ struct StackedRows {
   /// The size below which the rest of a frontal column is rounding noise. The probes tell how large the terms were
   /// that cancelled in it, whatever the lever arms and units.
   [[nodiscard]] double squaredNoise(int column) const {
-    constexpr double kRankTolerance = 2e-14;
     const double probed = firstProbe[column] * firstProbe[column] + secondProbe[column] * secondProbe[column];
-    return kRankTolerance * kRankTolerance * (stiffness[column] + probed);
+    return rankTolerance * rankTolerance * (stiffness[column] + probed);
   }
   /// Carries the probes through the finished row `k` of the clique's conditional.
   void propagateProbes(Clique& clique, int k) const;

@@ -18,9 +18,3 @@ constexpr std::size_t indexOf(Id id) {
 using Stamp = std::uint64_t;
 
 }  // namespace bonsam::bayestree
-#include <cstdlib>
-#define TUNE(name, value)                                                               \
-  ([] {                                                                                 \
-    static const double v = std::getenv(name) ? std::atof(std::getenv(name)) : (value); \
-    return v;                                                                           \
-  }())

@@ -4,6 +4,13 @@
 #include <atomic>
 
 namespace bonsam::bayestree {
+namespace {
+
+// The work, by `eliminationWork`, below which waking a thread costs more than it gains.
+constexpr double kLeastThreadedWork = 3e5;
+constexpr double kLeastThreadedSubtreeWork = 1e5;
+
+}  // namespace
 
 NumericElimination::NumericElimination(Forest& forest, const Kernels& kernels)
     : forest_(&forest), kernels_(&kernels), eliminator_(forest, kernels), tiered_(forest) {}
@@ -15,7 +22,7 @@ bool NumericElimination::eliminate(Span<const CliqueId> roots, bool startWithQr,
     schedule(root, startWithQr, jobs_);
     work += jobs_.back().work;
   }
-  if (work < TUNE("PAR", 3e5) || threads.count() == 1) return finish(startWithQr, nullptr);
+  if (work < kLeastThreadedWork || threads.count() == 1) return finish(startWithQr, nullptr);
 
   bool usedQr = false;
   threads.run([&] {
@@ -34,14 +41,37 @@ void NumericElimination::schedule(CliqueId root, bool byQr, Buffer<Job>& jobs) {
     if (visit.nextChild < clique.childCount) {
       const CliqueId child = clique.children()[visit.nextChild++];
       if (byQr && forest_->clique(child).form == Form::Hessian) forest_->renew(child);
-      if (forest_->clique(child).form == Form::Pending)
+      if (forest_->clique(child).form == Form::Pending) {
         stack_.push_back({{child, static_cast<int>(jobs.size()), 0}, 0});
+      } else if (forest_->clique(child).marginal == nullptr) {
+        restoreMarginals(child);
+      }
       continue;
     }
     Job job = stack_.pop().job;
     job.work += eliminationWork(clique.frontalDim, clique.separatorDim());
     if (!stack_.empty()) stack_.back().job.work += job.work;
     jobs.push_back(job);
+  }
+}
+
+/// Makes the marginals that a rollback has lost, from `top` down. The same kernels give the same bits again.
+void NumericElimination::restoreMarginals(CliqueId top) {
+  lost_.assign(1, top);
+  for (std::size_t i = 0; i < lost_.size(); ++i) {
+    for (const CliqueId child : forest_->clique(lost_[i]).children()) {
+      if (forest_->clique(child).marginal == nullptr) lost_.push_back(child);
+    }
+  }
+  while (!lost_.empty()) {
+    const CliqueId id = lost_.pop();
+    const Form form = forest_->clique(id).form;
+    forest_->reallocate(id);
+    if (form == Form::Hessian) {
+      eliminator_.eliminateByCholesky(*forest_->nodes[id].clique, nullptr);
+    } else {
+      eliminateInSquareRootForm(id, nullptr);
+    }
   }
 }
 
@@ -58,15 +88,15 @@ void NumericElimination::eliminateSubtreesInParallel(bool byQr, int threadCount)
   pushSiblings(0, static_cast<int>(jobs_.size()) - 1);
   double total = 0;
   for (const int j : subtrees_) total += jobs_[j].work;
-  // Split the heaviest subtree until it is no more than one thread's share of what is left.
-  while (!subtrees_.empty() && jobs_[subtrees_[0]].work * threadCount > total * TUNE("BAL", 1.05)) {
+  // Split the heaviest subtree until it is about one thread's share of what is left.
+  while (!subtrees_.empty() && jobs_[subtrees_[0]].work * threadCount > 1.05 * total) {
     std::pop_heap(subtrees_.begin(), subtrees_.end(), isLighter);
     const int split = subtrees_.pop();
     const Clique& clique = forest_->clique(jobs_[split].id);
     total -= eliminationWork(clique.frontalDim, clique.separatorDim());
     pushSiblings(jobs_[split].first, split - 1);
   }
-  if (total < TUNE("PARSUB", 1e5)) return;
+  if (total < kLeastThreadedSubtreeWork) return;
   std::sort_heap(subtrees_.begin(), subtrees_.end(), isLighter);
 
   while (static_cast<int>(workers_.size()) < threadCount) workers_.emplace_back(*forest_, *kernels_);

@@ -30,6 +30,7 @@ class NumericElimination {
   };
 
   void schedule(CliqueId root, bool byQr, Buffer<Job>& jobs);
+  void restoreMarginals(CliqueId top);
   void eliminateSubtreesInParallel(bool byQr, int threadCount);
   bool finish(bool byQr, ParallelFor parallel);
   void eliminateInSquareRootForm(CliqueId id, ParallelFor parallel);
@@ -46,6 +47,7 @@ class NumericElimination {
   TieredElimination tiered_;
   Buffer<Job> jobs_, conversions_;
   Buffer<Visit> stack_;
+  Buffer<CliqueId> lost_;
   Buffer<int> subtrees_;
 };
 

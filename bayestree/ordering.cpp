@@ -1,17 +1,12 @@
 #include "bayestree/ordering.h"
 
-#include <camd.h>
 #include <ccolamd.h>
 
 #include <algorithm>
 #include <array>
 #include <climits>
-#include <new>
 #include <numeric>
 #include <stdexcept>
-#include <vector>
-
-#include "bayestree/ids.h"
 
 namespace bonsam::bayestree {
 
@@ -22,8 +17,7 @@ Span<const int> Orderer::order(const OrderingProblem& problem) {
     for (int v = 0; v < n; ++v) order_[problem.groups[v]] = v;
     return order_;
   }
-  if (n <= TUNE("BITS", Kernels::kMostOrderedByFill)) return orderByFill(problem);
-  return TUNE("CAMD", 1) ? orderByCamd(problem) : orderByCcolamd(problem);
+  return n <= Kernels::kMostOrderedByFill ? orderByFill(problem) : orderByCcolamd(problem);
 }
 
 Span<const int> Orderer::orderByFill(const OrderingProblem& problem) {
@@ -57,37 +51,6 @@ Span<const int> Orderer::orderByCcolamd(const OrderingProblem& problem) {
     throw std::logic_error("CCOLAMD refused its input.");
   }
   order_.truncate(n);
-  return order_;
-}
-
-Span<const int> Orderer::orderByCamd(const OrderingProblem& problem) {
-  const int n = problem.variableCount();
-  // The sets of each variable, from which its neighbours are then listed once each.
-  std::vector<int> setStarts(n + 1, 0);
-  for (const int v : problem.members) ++setStarts[v + 1];
-  std::partial_sum(setStarts.begin(), setStarts.end(), setStarts.begin());
-  std::copy_n(setStarts.begin(), n, cursors_.resize(n));
-  std::vector<int> sets(problem.members.size());
-  for (int s = 0; s < problem.setCount(); ++s) {
-    for (const int v : problem.set(s)) sets[cursors_[v]++] = s;
-  }
-  std::vector<int> starts(n + 1, 0);
-  int* listedFor = cursors_.assign(n, -1);
-  indices_.clear();
-  indices_.reserve(1);
-  for (int v = 0; v < n; ++v) {
-    for (int i = setStarts[v]; i < setStarts[v + 1]; ++i) {
-      for (const int u : problem.set(sets[i])) {
-        if (u > v && std::exchange(listedFor[u], v) != v) indices_.push_back(u);
-      }
-    }
-    std::sort(indices_.begin() + starts[v], indices_.end());
-    starts[v + 1] = static_cast<int>(indices_.size());
-  }
-  const int status =
-      camd_order(n, starts.data(), indices_.data(), order_.resize(n), nullptr, nullptr, problem.groups.data());
-  if (status == CAMD_OUT_OF_MEMORY) throw std::bad_alloc();
-  if (status != CAMD_OK) throw std::logic_error("CAMD refused its input.");
   return order_;
 }
 

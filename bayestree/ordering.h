@@ -17,7 +17,6 @@ class Orderer {
 
   Span<const int> orderByFill(const OrderingProblem& problem);
   Span<const int> orderByCcolamd(const OrderingProblem& problem);
-  Span<const int> orderByCamd(const OrderingProblem& problem);
 
  private:
   const Kernels* kernels_;

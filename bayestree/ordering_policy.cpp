@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
+#include <cstdint>
+#include <utility>
 
 namespace bonsam::bayestree {
 namespace {
@@ -12,6 +13,17 @@ enum Rank : int { kOrdinary, kFar, kMid, kNear, kObserved, kHub, kRankCount };
 constexpr int kHubFactors = 512;
 /// With more observed variables than this, keeping them all last would fill the tree in.
 constexpr std::size_t kMostObserved = 48;
+/// The variables born this shortly before the newest are reached by odometry; older ones by closing a loop.
+constexpr std::int64_t kRecent = 3;
+
+/// A robot that has closed a loop goes on along its old path, more often forwards than backwards. So the variables
+/// that were born around one that it has just revisited are the likeliest to be next.
+Rank rankByRevisit(std::int64_t birth, std::int64_t revisited) {
+  const std::int64_t distance = birth >= revisited ? birth - revisited : 2 * (revisited - birth);
+  if (distance <= 1) return kNear;
+  if (distance <= 3) return kMid;
+  return distance <= 9 ? kFar : kOrdinary;
+}
 
 }  // namespace
 
@@ -20,27 +32,19 @@ Groups OrderingPolicy::groupsFor(const Forest& forest, const DetachedTop& top, S
   const int n = top.size();
   int* ranks = groups_.resize(n);
   if (observed.size() > kMostObserved) observed = {};
-  births_.clear();
+  const auto birthOf = [&](VariableId id) { return static_cast<std::int64_t>(forest.variables[id].birth); };
   std::int64_t newest = 0;
-  for (const VariableId id : observed) newest = std::max<std::int64_t>(newest, forest.variables[id].birth);
+  for (const VariableId id : observed) newest = std::max(newest, birthOf(id));
+  revisited_.clear();
   for (const VariableId id : observed) {
-    const auto birth = static_cast<std::int64_t>(forest.variables[id].birth);
-    if (birth + TUNE("OLD", 2) < newest) births_.push_back(birth);
+    if (newest - birthOf(id) >= kRecent) revisited_.push_back(birthOf(id));
   }
   for (int v = 0; v < n; ++v) {
-    const Variable& variable = forest.variables[top.variables[v].variable];
-    double distance = 1e9;
-    for (const std::int64_t birth : births_) {
-      const double d = static_cast<std::int64_t>(variable.birth) - birth;
-      distance = std::min(distance, d >= 0 ? d : -d * TUNE("BACK", 1));
-    }
-    ranks[v] = distance <= TUNE("W1", 0)   ? kNear
-               : distance <= TUNE("W2", 0) ? kMid
-               : distance <= TUNE("W3", 0) ? kFar
-                                           : kOrdinary;
-    if (newest - static_cast<std::int64_t>(variable.birth) <= TUNE("RECENT", 0))
-      ranks[v] = std::max<int>(ranks[v], kFar);
-    if (variable.factorCount >= kHubFactors) ranks[v] = kHub;
+    const VariableId id = top.variables[v].variable;
+    const std::int64_t birth = birthOf(id);
+    Rank rank = newest - birth <= kRecent ? kFar : kOrdinary;
+    for (const std::int64_t revisited : revisited_) rank = std::max(rank, rankByRevisit(birth, revisited));
+    ranks[v] = forest.variables[id].factorCount >= kHubFactors ? kHub : rank;
   }
   for (const VariableId id : observed) {
     int& rank = ranks[forest.variables[id].indexInTop];

@@ -25,7 +25,7 @@ class OrderingPolicy {
 
  private:
   Buffer<int> groups_;
-  Buffer<std::int64_t> births_;
+  Buffer<std::int64_t> revisited_;  // Births.
 };
 
 }  // namespace bonsam::bayestree

@@ -19,6 +19,7 @@ void SymbolicElimination::regrow(Forest& forest, const DetachedTop& top, const O
   bits_.assign(n / 64 + 1, 0);
   for (int p = 0; p < n; ++p) {
     findSeparator(problem, p);
+    if (merging == Merging::ForSpeed && columns[p].childCount > kMostOrphans) handOrphansDown(top, problem, p);
     absorbChildren(p, merging, firstHeld);
   }
 
@@ -103,15 +104,39 @@ inline void SymbolicElimination::findSeparator(const OrderingProblem& problem, i
   columns[parent].firstChild = position;
 }
 
+/// A hub would gather children without end, and every update would add them all up again. So its widest new child
+/// adopts the orphans whose separators it covers.
+void SymbolicElimination::handOrphansDown(const DetachedTop& top, const OrderingProblem& problem, int position) {
+  Column& column = columns_[position];
+  int widest = column.firstChild;
+  if (widest == kNone) return;
+  for (int c = widest; c != kNone; c = columns_[c].nextSibling) {
+    if (columns_[c].separatorCount > columns_[widest].separatorCount) widest = c;
+  }
+  Column& child = columns_[widest];
+  const int* separator = separators_.data() + child.separatorStart;
+  const auto isCovered = [&](int v) {
+    return std::find(separator, separator + child.separatorCount, positions_[v]) != separator + child.separatorCount;
+  };
+  for (int s = column.firstSet; s >= static_cast<int>(top.factors.size()); s = nextSet_[s]) {
+    if (!std::all_of(problem.set(s).begin(), problem.set(s).end(), isCovered)) continue;
+    leader_[s] = widest;
+    --column.childCount;
+    ++child.childCount;
+    child.staysApart = true;
+  }
+}
+
 inline void SymbolicElimination::absorbChildren(int position, Merging merging, int firstHeld) {
   Column& column = columns_[position];
   const auto pays = [&](const Column& child) {
-    if (column.group >= firstHeld) return false;
+    if (column.group >= firstHeld || child.staysApart) return false;
     const bool addsZeros = child.separatorDim != column.frontalDim + column.separatorDim;
     if (merging == Merging::Maximal) return !addsZeros;
     // A later group is touched sooner, and would take an earlier one along each time.
+    constexpr int kSmallFront = 18;
     const int frontalDim = child.frontalDim + column.frontalDim;
-    if (child.group != column.group && frontalDim + column.separatorDim > TUNE("SMALL", 18)) return false;
+    if (child.group != column.group && frontalDim + column.separatorDim > kSmallFront) return false;
     return !addsZeros || eliminationWork(frontalDim, column.separatorDim) <
                              eliminationWork(child.frontalDim, child.separatorDim) +
                                  eliminationWork(column.frontalDim, column.separatorDim);

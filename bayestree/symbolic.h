@@ -23,6 +23,7 @@ class SymbolicElimination {
 
  private:
   static constexpr int kNone = -1;
+  static constexpr int kMostOrphans = 32;
 
   /// One variable, by its position in the ordering. The last frontal variable of a clique is its head.
   struct Column {
@@ -41,12 +42,14 @@ class SymbolicElimination {
     int frontalCount = 1;
     int factorCount = 0;
     int childCount = 0;
+    bool staysApart = false;
     CliqueId id = CliqueId::None;
     Clique* clique = nullptr;
   };
 
   void assignSets(const DetachedTop& top, const OrderingProblem& problem);
   void findSeparator(const OrderingProblem& problem, int position);
+  void handOrphansDown(const DetachedTop& top, const OrderingProblem& problem, int position);
   void absorbChildren(int position, Merging merging, int firstHeld);
   void createClique(Forest& forest, Column& column);
   void sortSeparator(int* positions, int count);

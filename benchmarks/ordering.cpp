@@ -70,7 +70,6 @@ void topSizes(benchmark::internal::Benchmark* cases) {
 
 BENCHMARK_CAPTURE(ordering, minimumFill, &Orderer::orderByFill)->Apply(topSizes);
 BENCHMARK_CAPTURE(ordering, ccolamd, &Orderer::orderByCcolamd)->Apply(topSizes);
-BENCHMARK_CAPTURE(ordering, camd, &Orderer::orderByCamd)->Apply(topSizes);
 
 }  // namespace
 }  // namespace bonsam::benchmarks

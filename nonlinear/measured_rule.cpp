@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <cstdio>
+#include <utility>
 
 #include "bayestree/fixed_dimension.h"
 #include "nonlinear/relinearization_rule.h"
@@ -10,84 +10,120 @@ namespace bonsam::nonlinear {
 namespace {
 
 using bayestree::ChunkedArray;
+using bayestree::JournaledList;
 using bayestree::SolvedVariable;
+
+// A factor's model error is the squared distance of its true residual from the linear model's. All these limits are in
+// units of `residualScale`.
+
+/// The mean model error that is put up with. It is about the share by which chi2 then exceeds the optimum.
+constexpr double kMeanError = 0.002;
+/// One factor's model error that makes its variables due. In a large map, the mean would not notice it.
+constexpr double kLocalError = 1;
+/// A model error at which the step itself is in doubt.
+constexpr double kWildError = 1000;
+/// Factors are measured again once a variable's step has changed by this share of itself, and by this cost beyond.
+constexpr double kWatchedShare = 0.35;
+constexpr double kWatchedCost = 5;
 
 class MeasuredRule : public RelinearizationRule {
  public:
   MeasuredRule() = default;
   MeasuredRule(const MeasuredRule& other)
-      : RelinearizationRule(other), watches_(other.watches_), errors_(other.errors_), totalError_(other.totalError_) {}
+      : RelinearizationRule(other),
+        watches_(other.watches_),
+        displaced_(other.displaced_),
+        errors_(other.errors_),
+        unmeasured_(other.unmeasured_),
+        total_(other.total_) {}
 
   [[nodiscard]] std::unique_ptr<RelinearizationRule> clone() const override {
     return std::make_unique<MeasuredRule>(*this);
   }
 
-  void noteRestart(LiveGraph& graph, VariableId id) override { graph.journal().save(watches_.reach(id)) = {}; }
+  void noteRestart(LiveGraph& graph, VariableId id) override {
+    Watch& watch = graph.journal().save(watches_.reach(id));
+    watch.step = {};
+    watch.displacement = 0;
+  }
 
   void noteLinearized(LiveGraph& graph, Span<const FactorId> factors) override {
-    graph.journal().save(totalError_);
+    graph.journal().save(total_);
     for (const FactorId id : factors) {
       errors_.reach(id);
       setError(graph, id, 0);
+      // A fresh linearization is exact only at the linearization point.
+      const Span<const Member> members = graph.forest().factors[id].members();
+      if (std::any_of(members.begin(), members.end(), [&](Member member) { return isDisplaced(member.variable); })) {
+        unmeasured_.push_back(graph.journal(), id);
+      }
     }
   }
 
-  bool assess(LiveGraph& graph, Probe& probe, Span<const SolvedVariable> solved) override {
+  Assessment assess(LiveGraph& graph, Probe& probe, Span<const SolvedVariable> solved) override {
     const double scale = residualScale(graph);
-    suspects_.clear();
-    for (const SolvedVariable& variable : solved) {
-      if (variable.isPublished && hasLeftItsWatch(graph, variable, scale)) suspects_.push_back(variable.id);
-    }
-    if (suspects_.empty()) return false;
-
-    factors_.clear();
-    graph.engine().collectFactors(suspects_, factors_);
-    graph.journal().save(totalError_);
+    const double allowance = kMeanError * scale * static_cast<double>(graph.terms().size());
+    collectSuspects(graph, solved, scale);
+    graph.journal().save(total_);
     probe.forget();
     double worst = 0;
-    double urgentError = 0;
-    std::size_t urgent = 0;
-    for (const FactorId id : factors_) {
+    for (const FactorId id : suspectFactors_) {
       if (graph.termOf(id) == TermId::None) continue;
       const double error = measure(graph, probe, id, scale);
       setError(graph, id, error);
       worst = std::max(worst, error);
-      if (error > TUNE("LOCAL", 1) * scale) {
-        factors_[urgent++] = id;
-        urgentError += error;
-      }
+      if (error > kLocalError * scale) enqueueMembers(graph, id);
     }
-    const auto factorCount = static_cast<double>(graph.terms().size());
-    if (totalError_ - urgentError > TUNE("GLOBAL", 0.003) * scale * factorCount ||
-        urgent > TUNE("MANY", 0.002) * factorCount + 8) {
-      enqueueDisplaced(graph, scale);
-    } else {
-      for (std::size_t i = 0; i < urgent; ++i) enqueueCauses(graph, factors_[i]);
-    }
-    return worst > TUNE("WILD", 1000) * scale;
+    const bool isUrgent = total_.error > allowance;
+    if (isUrgent) enqueueDisplaced(graph);
+    return {isUrgent, worst > kWildError * scale};
   }
 
  private:
   /// A variable's step when its factors were last measured. Axes past these share a place.
   struct Watch {
     std::array<float, 6> step{};
-    float displacement = 0;
+    float displacement = 0;  ///< The step's squared length, each axis weighted by its stiffness.
+    bool isListed = false;   ///< In `displaced_`.
   };
+
+  struct Total {
+    double error = 0;
+    std::size_t factors = 0;  ///< That have an error. With the last of them, the sum's rounding goes too.
+  };
+
+  [[nodiscard]] bool isDisplaced(VariableId id) const { return watches_[id].displacement > 0; }
+
+  /// Finds the factors whose error may have changed.
+  void collectSuspects(LiveGraph& graph, Span<const SolvedVariable> solved, double scale) {
+    suspects_.clear();
+    for (const SolvedVariable& variable : solved) {
+      if (variable.isPublished && hasLeftItsWatch(graph, variable, scale)) suspects_.push_back(variable.id);
+    }
+    suspectFactors_.clear();
+    graph.engine().collectFactors(suspects_, suspectFactors_);
+    for (std::size_t i = 0; i < unmeasured_.size(); ++i) {
+      if (graph.forest().factors.contains(unmeasured_[i])) suspectFactors_.push_back(unmeasured_[i]);
+    }
+    unmeasured_.clear(graph.journal());
+  }
 
   bool hasLeftItsWatch(LiveGraph& graph, const SolvedVariable& solved, double scale) {
     const bayestree::Variable& variable = graph.forest().variables[solved.id];
     Watch& watch = watches_[solved.id];
+    const double floor = kWatchedCost * scale;
     return bayestree::withDimension(variable.dim, [&](auto dim) {
       const int places = std::min<int>(dim, 6);
-      std::array<double, 6> step{}, stiffness{};
+      std::array<double, 6> step{};
+      std::array<double, 6> stiffness{};
       for (int j = 0; j < dim; ++j) {
         step[j % 6] += variable.step[j];
         stiffness[j % 6] = std::max(stiffness[j % 6], solved.stiffness[j]);
       }
       bool hasLeft = false;
       for (int j = 0; j < places; ++j) {
-        const double excess = std::abs(step[j] - watch.step[j]) - TUNE("KAPPA", 0.3) * std::abs(watch.step[j]);
-        hasLeft |= excess * std::abs(excess) * stiffness[j] > TUNE("FLOOR", 4) * scale;
+        const double excess = std::abs(step[j] - watch.step[j]) - kWatchedShare * std::abs(watch.step[j]);
+        hasLeft |= excess * std::abs(excess) * stiffness[j] > floor;
       }
       if (!hasLeft) return false;
       graph.journal().save(watch);
@@ -96,77 +132,56 @@ class MeasuredRule : public RelinearizationRule {
         watch.step[j] = static_cast<float>(step[j]);
         displacement += step[j] * step[j] * stiffness[j];
       }
-      watch.displacement = static_cast<float>(std::min(displacement, 1e30));
+      watch.displacement = static_cast<float>(std::clamp(displacement, 1e-30, 1e30));
+      if (!std::exchange(watch.isListed, true)) displaced_.push_back(graph.journal(), solved.id);
       return true;
     });
   }
 
   static double measure(const LiveGraph& graph, Probe& probe, FactorId id, double scale) {
     const Term& term = graph.terms()[graph.termOf(id)];
-    double error = 0;
-    if (term.hasCheapResidual) {
-      error = probe.squaredModelError(term);
-    } else {
-      forEachPull(graph, id, [&](VariableId, double pull) { error += 0.01 * pull; });
-    }
-    return error < 1e12 * scale ? std::min(error, 1e30) : std::min(1e12 * scale, 1e30);
+    const double error = term.hasCheapResidual ? probe.squaredModelError(term) : 0.01 * squaredPull(graph, id);
+    const double most = std::min(1e12 * scale, 1e30);
+    return error < most ? error : most;
   }
 
-  /// Calls `visit(variable, pull)` with the squared size of each variable's step in the factor's own metric.
-  template <class Visit>
-  static void forEachPull(const LiveGraph& graph, FactorId id, const Visit& visit) {
+  /// The squared size of the steps in the factor's own metric. It stands in where a factor is too costly to ask.
+  static double squaredPull(const LiveGraph& graph, FactorId id) {
     const bayestree::Factor& factor = graph.forest().factors[id];
     const double* block = factor.rows();
+    double pull = 0;
     for (const Member& member : factor.members()) {
       const double* step = graph.stepOf(member.variable);
-      double pull = 0;
       for (std::ptrdiff_t i = 0; i < factor.rowCount; ++i) {
         for (int j = 0; j < member.dim; ++j) pull += std::pow(block[i * factor.columns + j] * step[j], 2);
       }
-      visit(member.variable, pull);
       block += member.dim;
+    }
+    return pull;
+  }
+
+  void enqueueMembers(LiveGraph& graph, FactorId id) {
+    for (const Member& member : graph.forest().factors[id].members()) {
+      if (isDisplaced(member.variable)) enqueue(graph.journal(), member.variable);
     }
   }
 
-  void enqueueCauses(LiveGraph& graph, FactorId id) {
-    double largest = 0;
-    forEachPull(graph, id, [&](VariableId, double pull) { largest = std::max(largest, pull); });
-    forEachPull(graph, id, [&](VariableId variable, double pull) {
-      if (pull >= TUNE("CAUSE", 0.1) * largest) enqueue(graph.journal(), variable);
-    });
-  }
-
-  void enqueueDisplaced(LiveGraph& graph, double scale) {
-    // The displacement that is typical of where the error is.
-    double total = 0, weighted = 0;
-    graph.forest().factors.forEach([&](FactorId id) {
-      if (graph.termOf(id) == TermId::None || errors_[id] == 0) return;
-      float displacement = 0;
-      for (const Member& member : graph.forest().factors[id].members()) {
-        displacement = std::max(displacement, watches_[member.variable].displacement);
-      }
-      const double weight = std::min<double>(errors_[id], TUNE("LOCAL", 1) * scale);
-      total += errors_[id];
-      weighted += weight / std::max<double>(displacement, scale);
-      if (errors_[id] > TUNE("PICK", 0.02) * scale) enqueueCauses(graph, id);
-    });
-    totalError_ = total;
-    double sum = 0;
-    graph.forest().factors.forEach([&](FactorId id) {
-      if (graph.termOf(id) != TermId::None) sum += std::min<double>(errors_[id], TUNE("LOCAL", 1) * scale);
-    });
-    const double level = TUNE("LEVEL", 0.03) * sum / weighted;
-    graph.forest().variables.forEach([&](VariableId id) {
-      if (watches_[id].displacement > level) enqueue(graph.journal(), id);
-    });
+  /// Relinearizing only the worst part of a map would cost nearly as much, and be due again much sooner.
+  void enqueueDisplaced(LiveGraph& graph) {
+    for (std::size_t i = 0; i < displaced_.size(); ++i) {
+      graph.journal().save(watches_[displaced_[i]].isListed) = false;
+      if (isDisplaced(displaced_[i])) enqueue(graph.journal(), displaced_[i]);
+    }
+    displaced_.clear(graph.journal());
   }
 
   void setError(LiveGraph& graph, FactorId id, double error) {
     float& stored = errors_[id];
-    if (stored == error) return;
-    totalError_ -= graph.journal().save(stored);
-    stored = static_cast<float>(error);
-    totalError_ += stored;
+    const auto fresh = static_cast<float>(error);
+    if (stored == fresh) return;
+    total_.factors = total_.factors + (fresh > 0) - (stored > 0);
+    total_.error = total_.factors == 0 ? 0 : total_.error - stored + fresh;
+    graph.journal().save(stored) = fresh;
   }
 
   [[nodiscard]] double urgencyOf(const LiveGraph& /*graph*/, VariableId id) const override {
@@ -174,10 +189,13 @@ class MeasuredRule : public RelinearizationRule {
   }
 
   ChunkedArray<VariableId, Watch> watches_;
+  JournaledList<VariableId> displaced_;  // All that are displaced and not queued, and some more.
   ChunkedArray<FactorId, float> errors_;
-  double totalError_ = 0;
+  JournaledList<FactorId> unmeasured_;
+  Total total_;
+
   Buffer<VariableId> suspects_;
-  Buffer<FactorId> factors_;
+  Buffer<FactorId> suspectFactors_;
 };
 
 }  // namespace

@@ -14,6 +14,13 @@ namespace bonsam::nonlinear {
 /// The mean squared residual of a factor at the linear solution: the scale against which errors count as small.
 double residualScale(const LiveGraph& graph);
 
+struct Assessment {
+  /// What is due should not wait for the next update.
+  bool isUrgent = false;
+  /// The step went so far that it may have raised the true error.
+  bool isWild = false;
+};
+
 /// Decides which variables are due for relinearization, and keeps them in a queue. Its state is journaled.
 class RelinearizationRule {
  public:
@@ -24,9 +31,8 @@ class RelinearizationRule {
   virtual void noteRestart(LiveGraph& /*graph*/, VariableId /*id*/) {}
   /// Tells of factors that were linearized or removed.
   virtual void noteLinearized(LiveGraph& /*graph*/, Span<const FactorId> /*factors*/) {}
-  /// Queues what has become due by a pass of back-substitution. Returns whether the step went so far past where the
-  /// linear model holds that it may have raised the error.
-  virtual bool assess(LiveGraph& graph, Probe& probe, Span<const bayestree::SolvedVariable> solved) = 0;
+  /// Queues what has become due by a pass of back-substitution.
+  virtual Assessment assess(LiveGraph& graph, Probe& probe, Span<const bayestree::SolvedVariable> solved) = 0;
 
   void enqueue(Journal& journal, VariableId id);
   [[nodiscard]] bool hasDue() const { return !queue_.empty(); }

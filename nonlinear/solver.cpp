@@ -4,11 +4,19 @@
 #include <cmath>
 #include <limits>
 
+#include "bayestree/free_directions.h"
 #include "bonsam/core/errors.h"
 #include "nonlinear/diagnosis.h"
 
 namespace bonsam::nonlinear {
 namespace {
+
+// The cost of a change that back-substitution passes on to the cliques below, in units of `residualScale`.
+constexpr double kFineCost = 0.01;
+constexpr double kRoughCost = 5;
+constexpr double kStiffCost = 0.25;  // Beside a threshold that the user has set.
+/// Bounds the work that rough passes leave to a read.
+constexpr int kMostRoughUpdates = 24;
 
 /// The largest entry of the steps, squared, in units of its axis's stiffness.
 double squaredStepLength(const LiveGraph& graph, Span<const bayestree::SolvedVariable> solved) {
@@ -30,25 +38,32 @@ ISAM2Result Solver::update(const NonlinearFactorGraph& newFactors, const Values&
   const bool relinearizes = considersRelinearization(number) || (edit != nullptr && edit->forceRelinearize);
   const bool iterates = relinearizes && !params_.relinearizeThreshold;
 
-  if (!progress_.isSettled && (relinearizes || edit != nullptr)) settle();
+  // Most updates need the steps only well enough to tell what is due, and leave the rest to reads.
+  const bool isRough = iterates && edit == nullptr && !newFactors.empty() && !params_.wildfireThreshold &&
+                       !params_.doglegRadius && !params_.listMovedKeys && progress_.roughUpdates < kMostRoughUpdates;
+  const int freeBefore = graph_.forest().freeDirections();
+
+  if ((!progress_.isSettled && relinearizes) || (edit != nullptr && owesSteps())) settle();
   applyEdit(newFactors, newValues, edit);
   const Departure departure = planDeparture(edit);
   if (relinearizes) relinearizeDue();
   if (departure == Departure::BeforeSolving) marginalize(*edit);
   eliminate();
+  if (edit != nullptr && graph_.forest().freeDirections() > freeBefore) holdWhatCameLoose();
 
   // Back-substitution waits for a read, unless the update itself needs the steps.
   const bool needsSteps =
       iterates || considersRelinearization(number + 1) || params_.listMovedKeys || params_.doglegRadius;
-  if (needsSteps && (!progress_.isSettled || progress_.isLagging)) settle();
+  bool goesOn = needsSteps && (owesSteps() || progress_.isLagging) && settle(isRough);
   constexpr int kMostIterations = 10;
-  for (int i = 1; iterates && i < kMostIterations && rule_->hasDue(); ++i) {
+  for (int i = 1; iterates && goesOn && i < kMostIterations; ++i) {
     relinearizeDue();
     if (restarted_.empty()) break;
     eliminate();
-    settle();
+    goesOn = settle(isRough);
   }
   if (departure == Departure::AfterSolving) marginalizeSolved(*edit);
+  if (isRough) ++progress_.roughUpdates;
 
   result_.converged = progress_.isSettled && !progress_.isLagging && !rule_->hasDue();
   summarize();
@@ -99,32 +114,50 @@ void Solver::eliminate() {
   undetermined_.reset();
 }
 
+/// A free direction takes no step. So where an edit has just set variables free, their linearization points move to
+/// their estimates, which would otherwise jump back.
+void Solver::holdWhatCameLoose() {
+  const bayestree::Forest& forest = graph_.forest();
+  const auto hold = [&](VariableId id) {
+    const double* step = graph_.stepOf(id);
+    if (std::any_of(step, step + forest.variables[id].dim, [](double entry) { return entry != 0; })) relinearize(id);
+  };
+  for (const bayestree::FreeGroup& group : findFreeGroups(forest, forest.variables.size())) {
+    std::for_each(group.variables.begin(), group.variables.end(), hold);
+  }
+  eliminate();
+}
+
 /// The partial state update, and what it makes due.
-void Solver::settle() {
+bool Solver::settle(bool roughly) {
   const bayestree::BackSubstitution& pass = graph_.engine().backSubstitution();
-  backSubstitute(wildfire());
+  backSubstitute(wildfire(roughly));
   if (params_.doglegRadius) limitStep(&progress_.radius);
-  const bool mayHaveDiverged = rule_->assess(graph_, probe_, pass.solved());
-  if (mayHaveDiverged && !params_.doglegRadius) limitStep(nullptr);
-  reweighting_.enqueueStale(pass.solved(), *rule_);
+  const Assessment assessment = rule_->assess(graph_, probe_, pass.solved());
+  if (assessment.isWild && !params_.doglegRadius) limitStep(nullptr);
+  const bool hasStaleWeights = reweighting_.enqueueStale(pass.solved(), *rule_);
   if (progress_.isLagging && !params_.relinearizeThreshold) {
     for (const bayestree::SolvedVariable& solved : pass.solved()) {
       if (solved.isPublished) rule_->enqueue(graph_.journal(), solved.id);
     }
   }
+  return assessment.isUrgent || hasStaleWeights || progress_.isLagging;
 }
 
-bayestree::Wildfire Solver::wildfire() const {
-  if (params_.wildfireThreshold) return {*params_.wildfireThreshold * *params_.wildfireThreshold, false};
-  return {TUNE("WILDFIRE", 0.01) * residualScale(graph_), true};
+bayestree::Wildfire Solver::wildfire(bool isRough) const {
+  const double scale = residualScale(graph_);
+  if (!params_.wildfireThreshold) return {HUGE_VAL, (isRough ? kRoughCost : kFineCost) * scale, isRough};
+  // Across a very stiff factor, a change below the user's threshold can still be most of a sigma.
+  return {*params_.wildfireThreshold * *params_.wildfireThreshold, kStiffCost * std::max(scale, 1.0)};
 }
 
 void Solver::backSubstitute(bayestree::Wildfire wildfire) {
   bayestree::BackSubstitution& pass = graph_.engine().backSubstitution();
   const bool isPlain = params_.relinearizeThreshold && !params_.doglegRadius && !params_.listMovedKeys;
-  pass.begin(wildfire, !isPlain || wildfire.squaredThreshold == 0);
+  pass.begin(wildfire, !isPlain || wildfire.squaredChange == 0);
   pass.solveAll();
   progress_.isSettled = true;
+  if (!wildfire.isRough) progress_.roughUpdates = 0;
   progress_.isLagging = false;
   for (const bayestree::SolvedVariable& solved : pass.solved()) estimates_.noteMoved(solved.id);
   if (!params_.listMovedKeys) return;
@@ -164,7 +197,7 @@ ISAM2Result Solver::converge(int maxIterations) {
   }
   Transaction change(*this);
   const bayestree::Forest& forest = graph_.forest();
-  if (!progress_.isSettled) backSubstitute(wildfire());
+  if (owesSteps()) backSubstitute(wildfire());
   const double errorBefore = sumOfErrors();
   bool isKept = false;
   double lastLength = std::numeric_limits<double>::infinity();

@@ -72,6 +72,7 @@ class Solver {
     std::uint64_t updates = 0;
     double radius = 0;
     bool isSettled = true;   ///< The steps are the estimate; otherwise back-substitution is still owed.
+    int roughUpdates = 0;    ///< Since the first rough pass that a fine one has not followed; 0 if there is none.
     bool isLagging = false;  ///< A trust region has stopped the steps short of the linear solution.
   };
 
@@ -90,7 +91,9 @@ class Solver {
   void relinearize(VariableId id);
   void linearizeDue();
   void eliminate();
-  void settle();
+  /// Returns whether another Gauss-Newton step is called for.
+  bool settle(bool roughly = false);
+  void holdWhatCameLoose();
   void backSubstitute(bayestree::Wildfire wildfire);
   TrustRegion::Outcome limitStep(double* radius);
   void summarize();
@@ -109,7 +112,8 @@ class Solver {
   [[nodiscard]] bool considersRelinearization(std::uint64_t update) const {
     return update % static_cast<std::uint64_t>(params_.relinearizeSkip) == 0;
   }
-  [[nodiscard]] bayestree::Wildfire wildfire() const;
+  [[nodiscard]] bool owesSteps() const { return !progress_.isSettled || progress_.roughUpdates > 0; }
+  [[nodiscard]] bayestree::Wildfire wildfire(bool isRough = false) const;
   [[nodiscard]] double sumOfErrors();
 
   void rollBack(const Journal::Savepoint& savepoint) noexcept;

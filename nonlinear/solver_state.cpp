@@ -84,7 +84,7 @@ void Solver::endTrial(bool keeps) {
 }
 
 void Solver::solveForRead(VariableId only) {
-  if (progress_.isSettled) return;
+  if (!owesSteps()) return;
   bayestree::BackSubstitution& pass = graph_.engine().backSubstitution();
   if (!read_) {
     read_ = graph_.journal().savepoint();

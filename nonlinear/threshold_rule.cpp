@@ -29,11 +29,11 @@ class ThresholdRule : public RelinearizationRule {
                                               " has " + std::to_string(dim) + " axes.");
   }
 
-  bool assess(LiveGraph& graph, Probe& /*probe*/, Span<const bayestree::SolvedVariable> solved) override {
+  Assessment assess(LiveGraph& graph, Probe& /*probe*/, Span<const bayestree::SolvedVariable> solved) override {
     for (const bayestree::SolvedVariable& variable : solved) {
       if (urgencyOf(graph, variable.id) > 0) enqueue(graph.journal(), variable.id);
     }
-    return false;
+    return {};
   }
 
  private:

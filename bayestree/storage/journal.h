@@ -56,12 +56,16 @@ class Journal {
 
   /// Like `retire`, for a block that `save` has never pointed into: if no rollback can want it, it goes at once.
   void discard(void* block) {
-    const std::size_t position = BlockArena::tagOf(block);
-    if (position < firstYoung_ || position >= allocated_.size() || allocated_[position] != block) {
+    if (BlockArena::tagOf(block) >= firstYoung_ && isUncommitted(block)) {
+      drop(block);
+    } else {
       retire(block);
-      return;
     }
-    allocated_[position] = nullptr;
+  }
+
+  /// Frees a cache at once. No rollback brings it back.
+  void drop(void* block) noexcept {
+    if (isUncommitted(block)) allocated_[BlockArena::tagOf(block)] = nullptr;
     arena_.free(block);
   }
 
@@ -95,6 +99,11 @@ class Journal {
     void* address;
     Destructor destroy;
   };
+
+  [[nodiscard]] bool isUncommitted(void* block) const {
+    const std::size_t position = BlockArena::tagOf(block);
+    return position < allocated_.size() && allocated_[position] == block;
+  }
 
   BlockArena arena_;
   Buffer<Word> log_;

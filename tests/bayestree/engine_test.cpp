@@ -170,7 +170,7 @@ TEST_P(EngineByKernel, MatchesADenseSolveAfterEveryUpdate) {
 
 TEST_P(EngineByKernel, LazyPathsGiveTheBitsOfAFullPass) {
   for (unsigned seed = 0; seed < 8; ++seed) {
-    const Wildfire wildfire{seed % 2 == 0 ? 0 : 1e-4, seed % 4 == 1};
+    const Wildfire wildfire{seed % 2 == 0 ? 0 : 1e-4, seed % 4 == 1 ? 1e-4 : HUGE_VAL};
     MirroredEngine full(options());
     MirroredEngine lazy(options());
     RandomEditor fullEditor(seed);
@@ -281,7 +281,7 @@ TEST(Wildfire, SmallChangesDoNotAddUp) {
     const double position = 0.3 * kThreshold * nudge;
     model.removeFactor(nudge == 1 ? 0 : model.plain.factors.size() - 1);
     model.addFactor({hub}, priorRows(MatrixXd::Constant(1, 1, position)));
-    model.update({kThreshold * kThreshold, false});
+    model.update({kThreshold * kThreshold, HUGE_VAL});
     partialPasses += static_cast<int>(model.engine.backSubstitution().solved().size() < model.plain.variables.size());
     ASSERT_LE((model.steps().tail(20).array() - (position + 1)).abs().maxCoeff(), kThreshold) << "nudge " << nudge;
   }
@@ -299,7 +299,7 @@ TEST(Wildfire, TheErrorStaysNearTheThreshold) {
       exactEditor.edit(exact);
       exact.update();
       partialEditor.edit(partial);
-      partial.update({kThreshold * kThreshold, false});
+      partial.update({kThreshold * kThreshold, HUGE_VAL});
       // A separator may have been used and now be a threshold to either side of its published value, and a row of a
       // conditional sums several such errors.
       ASSERT_TRUE(isClose(partial.steps(), exact.steps(), 5 * kThreshold)) << "seed " << seed << ", step " << step;

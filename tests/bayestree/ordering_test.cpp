@@ -96,10 +96,9 @@ class Orderings : public testing::TestWithParam<OrderingMethod> {
   Orderer orderer_{selectKernels()};
 };
 
-// CCOLAMD's degrees are looser bounds than the others' are.
+// CCOLAMD's degrees are looser bounds than the other method's are.
 INSTANTIATE_TEST_SUITE_P(, Orderings,
                          testing::Values(OrderingMethod{"ByFill", &Orderer::orderByFill, 1.1},
-                                         OrderingMethod{"Camd", &Orderer::orderByCamd, 1.15},
                                          OrderingMethod{"Ccolamd", &Orderer::orderByCcolamd, 1.4},
                                          OrderingMethod{"Chosen", &Orderer::order, 1.4}),
                          testing::PrintToStringParamName());

@@ -128,7 +128,9 @@ TEST(ExtremeInput, ABigLoopClosureConverges) {
       for (int i = 0; i < 50 && !converged; ++i) {
         const double before = isam.error();
         converged = isam.update().converged;
-        if (dogleg) EXPECT_LE(isam.error(), before + 1e-20);
+        if (dogleg) {
+          EXPECT_LE(isam.error(), before + 1e-20);
+        }
       }
       EXPECT_TRUE(converged);
       expectSquare(isam, 10);

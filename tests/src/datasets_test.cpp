@@ -1,5 +1,9 @@
+#include <fstream>
 #include <ostream>
 
+#include "bonsam/core/symbol.h"
+#include "bonsam/factors.h"
+#include "bonsam/nonlinear/isam2.h"
 #include "tests/src/program_fixture.h"
 
 namespace bonsam::test {
@@ -71,6 +75,53 @@ TEST_F(Datasets, TheChordalObjectiveReachesTheOptimumThatIsCertified) {
     const nlohmann::json report = optimize("--objective chordal '" + dataset(file).string() + "'");
     EXPECT_NEAR(report.at("chordal_cost"), optimum, 5e-4 * optimum) << file;
   }
+}
+
+TEST_F(Datasets, LoopsAfterLargeDriftDoNotDiverge) {
+  const nlohmann::json report = replay("--converge '" + dataset("pose2/mit.g2o").string() + "'");
+  EXPECT_LE(report.at("chi2"), report.at("chi2_before_converge"));
+  EXPECT_NEAR(report.at("chi2"), 41.16327, 0.04);
+}
+
+// The beacons start straight ahead of the robot, wherever they are, and nothing but ranges holds them.
+TEST_F(Datasets, RangeOnlyLandmarksDoNotDiverge) {
+  std::ifstream odometry(dataset("landmarks/Plaza2_DR.txt"));
+  std::ifstream ranges(dataset("landmarks/Plaza2_TD.txt"));
+  struct {
+    double time, sender, beacon, range;
+  } next{};
+  const auto readRange = [&] { ranges >> next.time >> next.sender >> next.beacon >> next.range; };
+  const auto odometryNoise = noiseModel::Diagonal::Sigmas(Vector3(0.05, 0.01, 0.01));
+  const auto rangeNoise = noiseModel::Isotropic::Sigma(1, 1.0);
+
+  ISAM2 isam;
+  NonlinearFactorGraph factors;
+  Values guesses;
+  Pose2 pose;
+  Key key = 0;
+  factors.emplace_shared<PriorFactor<Pose2>>(key, pose, odometryNoise);
+  guesses.insert(key, pose);
+  int rangeCount = 0;
+  readRange();
+  for (double time = 0, distance = 0, turn = 0; odometry >> time >> distance >> turn;) {
+    const Pose2 motion(distance, 0, turn);
+    factors.emplace_shared<BetweenFactor<Pose2>>(key, key + 1, motion, odometryNoise);
+    guesses.insert(++key, pose * motion);
+    for (; ranges && next.time <= time; readRange(), ++rangeCount) {
+      const Key beacon = symbol_shorthand::L(static_cast<Key>(next.beacon));
+      if (!isam.valueExists(beacon) && !guesses.exists(beacon)) {
+        guesses.insert(beacon, Point2(pose.transformFrom(Point2(next.range, 0))));
+      }
+      factors.emplace_shared<RangeFactor<Pose2, Point2>>(key, beacon, next.range, rangeNoise);
+    }
+    isam.update(std::exchange(factors, {}), std::exchange(guesses, {}));
+    pose = isam.calculateEstimate<Pose2>(key);
+  }
+  const double before = isam.error();
+  isam.converge();
+  EXPECT_LE(isam.error(), before);
+  EXPECT_GT(rangeCount, 1800);
+  EXPECT_LT(std::sqrt(2 * isam.error() / rangeCount), 1.5) << "the typical range error, in metres";
 }
 
 TEST_F(Datasets, TheOtherSetsLoadWithNoFlag) {

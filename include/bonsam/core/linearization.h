@@ -28,6 +28,7 @@ struct Linearization {
   std::optional<double> lossWeight = std::nullopt;
   int rows = 0;       ///< Rows written.
   int exactRows = 0;  ///< The first this many rows are constraints, to be met exactly.
+  Precision precision = Precision::Double;
 
   [[nodiscard]] double* row(int index) const { return data + static_cast<std::ptrdiff_t>(index) * columns; }
 
@@ -82,6 +83,7 @@ inline void Linearization::setHessian(const double* hessian, const double* gradi
   row(*rank)[n] = std::sqrt(std::max(remainder, 0.0));
   rows = *rank + 1;
   exactRows = 0;
+  this->precision = precision;
 }
 
 }  // namespace bonsam
