@@ -2,18 +2,37 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <cstring>
 #include <utility>
 
 namespace bonsam::nonlinear {
 namespace {
 
+/// How many of `count` numbers are zero before one is not. It tests eight at a time, by their bits.
+int leadingZeros(const double* numbers, int count) {
+  constexpr int kBatch = 8;
+  int zeros = 0;
+  for (; zeros + kBatch <= count; zeros += kBatch) {
+    std::uint64_t any = 0;
+    for (int i = 0; i < kBatch; ++i) {
+      std::uint64_t bits = 0;
+      std::memcpy(&bits, numbers + zeros + i, sizeof(bits));
+      any |= bits;
+    }
+    if (any != 0) break;
+  }
+  while (zeros < count && numbers[zeros] == 0) ++zeros;
+  return zeros;
+}
+
 /// The first member in whose columns a row is not zero; the number of members if there is none.
 std::size_t leadingMember(const bayestree::Factor& factor, int row) {
-  const double* entry = factor.rows() + static_cast<std::ptrdiff_t>(row) * factor.columns;
+  int zeros = leadingZeros(factor.rows() + static_cast<std::ptrdiff_t>(row) * factor.columns, factor.columns - 1);
   std::size_t leading = 0;
   for (const Member& member : factor.members()) {
-    if (std::any_of(entry, entry + member.dim, [](double x) { return x != 0; })) break;
-    entry += member.dim;
+    zeros -= member.dim;
+    if (zeros < 0) break;
     ++leading;
   }
   return leading;
@@ -131,8 +150,19 @@ void Marginalizer::orderDeparting(const DepartingSet& set) {
   for (int i = 0; i < departingCount_; ++i) order_[i] = idAt_[places[i]];
 }
 
+/// Where these members' columns, which start at `source` in their clique, land in the marginal.
+void Marginalizer::findRuns(Span<const Member> members, int source) {
+  runs_.clear();
+  for (const Member& member : members) {
+    const int target = columnOf_[member.variable];
+    if (runs_.empty() || runs_.back().target + runs_.back().length != target) runs_.push_back({source, target, 0});
+    runs_.back().length += member.dim;
+    source += member.dim;
+  }
+}
+
 /// Appends the separator's rows that are constraints, or else those that are measurements.
-void Marginalizer::appendConditionals(const DepartingSet& set, bool exact, std::vector<double>& rows) const {
+void Marginalizer::appendConditionals(const DepartingSet& set, bool exact, std::vector<double>& rows) {
   const bayestree::Forest& forest = engine_.forest();
   for (std::size_t i = 0; i < set.separator.size(); ++i) {
     const VariableId id = idAt_[departingCount_ + i];
@@ -140,6 +170,7 @@ void Marginalizer::appendConditionals(const DepartingSet& set, bool exact, std::
     const Member* own = clique.members().begin();
     int firstRow = 0;
     for (; own->variable != id; ++own) firstRow += own->dim;
+    findRuns({own, static_cast<std::size_t>(clique.members().end() - own)}, firstRow);
 
     for (int k = firstRow; k < firstRow + own->dim; ++k) {
       const double* conditional = clique.conditionalRow(k);
@@ -148,10 +179,11 @@ void Marginalizer::appendConditionals(const DepartingSet& set, bool exact, std::
       const double weight = exact ? 1 : 1 / std::sqrt(variance);
       double* row = &*rows.insert(rows.end(), columns_, 0.0);
       row[columnOf_[id] + k - firstRow] = weight;
-      int first = firstRow;
-      for (const Member* member = own; member != clique.members().end(); first += member++->dim) {
-        double* block = row + columnOf_[member->variable];
-        for (int j = std::max(k + 1 - first, 0); j < member->dim; ++j) block[j] = weight * conditional[first + j];
+      for (const bayestree::Run& run : runs_) {
+        const int skipped = std::max(k + 1 - run.source, 0);
+        const double* from = conditional + run.source;
+        std::transform(from + skipped, from + run.length, row + run.target + skipped,
+                       [=](double x) { return weight * x; });
       }
       row[columns_ - 1] = weight * conditional[clique.dim];
     }

@@ -27,7 +27,8 @@ class Marginalizer {
   void addFactor(const bayestree::Factor& factor);
   void addRows(Span<const Member> members, const bayestree::Factor& factor, int firstRow, int endRow);
   void orderDeparting(const DepartingSet& set);
-  void appendConditionals(const DepartingSet& set, bool exact, std::vector<double>& rows) const;
+  void findRuns(Span<const Member> members, int source);
+  void appendConditionals(const DepartingSet& set, bool exact, std::vector<double>& rows);
 
   const LiveGraph* graph_;
   bayestree::Engine engine_{{/*forcesQr=*/true, bayestree::Merging::ForSpeed, /*threads=*/1}};
@@ -41,6 +42,7 @@ class Marginalizer {
   bayestree::ChunkedArray<VariableId, int> columnOf_;  // In the marginal, by the own engine's ids.
   Buffer<VariableId> idAt_, order_, members_;          // The own engine's ids.
   Buffer<int> groups_, setStarts_, setMembers_;
+  Buffer<bayestree::Run> runs_;
 };
 
 }  // namespace bonsam::nonlinear

@@ -58,7 +58,7 @@ double addFixedRows(const Front& front, const double* rows, int columns, Span<co
   return squaredNorm;
 }
 
-double addRows(const Front& front, const double* rows, int rowCount, int columns, Span<const Run> runs) {
+double addFewRows(const Front& front, const double* rows, int rowCount, int columns, Span<const Run> runs) {
   double squaredNorm = 0;
   for (int first = 0; first < rowCount; first += kTileRows) {
     squaredNorm += withConstant<kTileRows>(rowCount - first, [&](auto count) HWY_ATTR {

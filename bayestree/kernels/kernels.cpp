@@ -21,6 +21,7 @@ namespace bonsam::bayestree::HWY_NAMESPACE {
 #include "bayestree/kernels/assembly.inl"
 #include "bayestree/kernels/cholesky.inl"
 #include "bayestree/kernels/inverse.inl"
+#include "bayestree/kernels/large_factor.inl"
 #include "bayestree/kernels/minimum_fill.inl"
 #include "bayestree/kernels/qr.inl"
 #include "bayestree/kernels/solve.inl"

@@ -85,9 +85,13 @@ TEST_P(Kernel, AddsRowsToAFront) {
   for (const int size : kAwkwardSizes) {
     const ClearedFront sum(kernels, size, size);
     MatrixXd expected = MatrixXd::Zero(size, size + kExtraColumns);
-    for (const int rowCount : {0, 1, 2, 3, 4, 5, 6, 7, 15}) {
+    for (const int rowCount : {0, 1, 2, 3, 4, 5, 6, 7, 15, 24, 61, 129, 270}) {
       const Placement placement(random, size);
-      const MatrixXd transposed = random.matrix(placement.columns + 1, rowCount);
+      MatrixXd transposed = random.matrix(placement.columns + 1, rowCount);
+      const double slope = random.below(3) / 2.0;  // Most rows of a marginal factor start with zeros.
+      for (int i = 0; i < rowCount; ++i) {
+        if (random.chance(0.97)) transposed.col(i).head(std::min<int>(slope * i, placement.columns)).setZero();
+      }
       Poisoned rows(transposed.size());
       std::copy_n(transposed.data(), transposed.size(), rows.data());
       const double cost = kernels.addRows(sum.front, rows.data(), rowCount, placement.columns + 1, placement.runs);
@@ -97,7 +101,7 @@ TEST_P(Kernel, AddsRowsToAFront) {
       expected.leftCols(size) += A.transpose() * A;
       expected.col(size + kRightHandSide) += A.transpose() * b;
       expected.col(size + kStiffness) = expected.diagonal();
-      EXPECT_NEAR(cost, b.squaredNorm(), 1e-13);
+      EXPECT_NEAR(cost, b.squaredNorm(), 1e-14 * b.squaredNorm());
       ASSERT_TRUE(isClose(upperOf(sum.upper()), upperOf(expected), 1e-14)) << size << " wide, " << rowCount << " rows";
     }
   }
