@@ -43,6 +43,20 @@ def anchor_noise(spatial: bool, weak: bool) -> Any:
     return gtsam.noiseModel.Diagonal.Variances(np.array(variances))
 
 
+def isam2_params(settings: Settings) -> Any:
+    params = gtsam.ISAM2Params()
+    params.setRelinearizeThreshold(settings.threshold)
+    params.relinearizeSkip = settings.skip
+    params.setOptimizationParams(gtsam.ISAM2GaussNewtonParams(settings.wildfire))
+    params.setFactorization("QR" if settings.gtsam_qr else "CHOLESKY")
+    return params
+
+
+def refusal(error: Exception) -> RunError:
+    """The first paragraph of what GTSAM threw, on one line."""
+    return RunError(" ".join(str(error).strip().split("\n\n")[0].split()))
+
+
 def status_bytes(name: str) -> int:
     return 1024 * int(re.findall(rf"{name}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
 
@@ -67,12 +81,7 @@ class GtsamReplay:
         self.pose_keys = {pose: index for index, pose in enumerate(self.steps)}
         self.point_keys: dict[int, int] = {}
 
-        params = gtsam.ISAM2Params()
-        params.setRelinearizeThreshold(settings.threshold)
-        params.relinearizeSkip = settings.skip
-        params.setOptimizationParams(gtsam.ISAM2GaussNewtonParams(settings.wildfire))
-        params.setFactorization("QR" if settings.gtsam_qr else "CHOLESKY")
-        self.isam = gtsam.ISAM2(params)
+        self.isam = gtsam.ISAM2(isam2_params(settings))
         self.read_pose = self.isam.calculateEstimatePose3 if self.spatial else self.isam.calculateEstimatePose2
         self.newest_pose = gtsam.Pose3() if self.spatial else gtsam.Pose2()
         self.estimate = gtsam.Values()
@@ -205,4 +214,4 @@ def run_gtsam(source: Input, settings: Settings, steps: int, subtract_walk: bool
         GtsamReplay(graph, settings, min(steps, WARM_UP_STEPS), subtract_walk).run()
         return GtsamReplay(graph, settings, steps, subtract_walk).run()
     except RuntimeError as error:
-        raise RunError(" ".join(str(error).strip().split("\n\n")[0].split())) from error
+        raise refusal(error) from error
