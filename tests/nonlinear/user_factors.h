@@ -75,13 +75,15 @@ class ScanMatch : public NonlinearFactor {
     Sums sums{Eigen::MatrixXf::Zero(n, n), Eigen::VectorXf::Zero(n), 0};
     for (std::size_t s = 1; s < size(); ++s) {
       for (std::size_t p = 0; p < scans_[s].size(); ++p) {
+        // In the first scan's frame, so that moving all the poses together changes nothing.
         Matrix23 first;
         Matrix23 other;
-        const Point2 gap = poses.at<Pose2>(s).transformFrom(scans_[s][p], other) -
-                           poses.at<Pose2>(0).transformFrom(scans_[0][p], first);
+        Matrix2 byPoint;
+        const Point2 inWorld = poses.at<Pose2>(s).transformFrom(scans_[s][p], other);
+        const Point2 gap = poses.at<Pose2>(0).transformTo(inWorld, first, byPoint) - scans_[0][p];
         Eigen::MatrixXf jacobian = Eigen::MatrixXf::Zero(2, n);
-        jacobian.leftCols<3>() = -first.cast<float>();
-        jacobian.middleCols<3>(static_cast<Eigen::Index>(3 * s)) = other.cast<float>();
+        jacobian.leftCols<3>() = first.cast<float>();
+        jacobian.middleCols<3>(static_cast<Eigen::Index>(3 * s)) = (byPoint * other).cast<float>();
         sums.hessian += jacobian.transpose().lazyProduct(jacobian);
         sums.gradient += jacobian.transpose().lazyProduct(gap.cast<float>());
         sums.error += gap.squaredNorm() / 2;
