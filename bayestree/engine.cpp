@@ -114,11 +114,13 @@ void Engine::collectFactors(Span<const VariableId> variables, Buffer<FactorId>& 
 }
 
 Linearization Engine::replaceRows(FactorId id, int capacity) {
-  Factor& factor = journal().save(forest_.factors[id]);
-  Member* old = factor.block;
-  factor.block = static_cast<Member*>(journal().allocate(factor.bytesFor(capacity)));
-  std::copy_n(old, factor.memberCount, factor.block);
-  journal().discard(old);
+  Factor& factor = forest_.factors[id];
+  if (!options_.overwritesNumbers || capacity != factor.rowCount) {
+    Member* old = journal().save(factor).block;
+    factor.block = static_cast<Member*>(journal().allocate(factor.bytesFor(capacity)));
+    std::copy_n(old, factor.memberCount, factor.block);
+    journal().discard(old);
+  }
   if (!factor.isNew) staleFactors_.push_back(id);
   return {factor.rows(), factor.columns, capacity};
 }
@@ -154,7 +156,7 @@ EliminationReport Engine::eliminate(Span<const VariableId> order) {
     const bool startsWithQr = releaseRoots();
     for (const CliqueId id : stale_) {
       report.variables += forest_.clique(id).frontalCount;
-      forest_.renew(id);
+      renew(id);
     }
     regrowTop(order);
     report.variables += top_.variables.size();
@@ -243,6 +245,16 @@ bool Engine::releaseRoots() {
     }
   }
   return needsQr;
+}
+
+void Engine::renew(CliqueId id) {
+  Node& node = forest_.nodes[id];
+  // A root always gets a new block, so that a rollback finds the sums over the roots as they were.
+  if (!options_.overwritesNumbers || node.parent == CliqueId::None || node.clique->marginal == nullptr)
+    return forest_.renew(id);
+  node.clique->form = Form::Pending;
+  node.clique->version = forest_.newStamp();
+  journal().save(node.solution) = Solution::Owed;
 }
 
 void Engine::regrowTop(Span<const VariableId> order) {

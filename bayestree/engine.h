@@ -21,6 +21,9 @@ struct EngineOptions {
   Merging merging = Merging::ForSpeed;
   int threads = 0;
   bool keepsOrder = false;  ///< New numbers alone never lead to a new ordering.
+  /// New numbers are written over the old, which halves the memory that they pass through. A rollback then restores
+  /// only the structure: all factors must be given their rows again.
+  bool overwritesNumbers = false;
 };
 
 struct EliminationReport {
@@ -76,6 +79,7 @@ class Engine {
   void findAffectedCliques(bool all);
   [[nodiscard]] bool paysToReorderStale() const;
   bool releaseRoots();
+  void renew(CliqueId id);
   void regrowTop(Span<const VariableId> order);
   bool findUnanchored();
   void forgetChanges() noexcept;

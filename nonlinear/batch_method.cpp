@@ -38,6 +38,7 @@ BatchMethod::BatchMethod(const NonlinearFactorGraph& graph, const Values& initia
     : params_(params), problem_(graph, initial, params, name, isDamped) {}
 
 void BatchMethod::optimize() {
+  problem_.recover();
   OptimizationSummary summary;
   summary.initialError = problem_.error();
   Diagnosis diagnosis;

@@ -15,6 +15,7 @@ bayestree::EngineOptions engineOptionsFor(const NonlinearOptimizerParams& params
   options.forcesQr = params.factorization == Factorization::QR;
   options.threads = params.threads;
   options.keepsOrder = true;
+  options.overwritesNumbers = true;
   return options;
 }
 
@@ -30,11 +31,11 @@ BatchProblem::Transaction::Transaction(BatchProblem& problem)
 }
 
 BatchProblem::Transaction::~Transaction() {
-  if (!isKept_) {
-    problem_->graph_.engine().rollBack(start_);
-    problem_->areFactorsLocated_ = false;
-  }
-  if (--problem_->openTransactions_ == 0) problem_->graph_.journal().commit();
+  if (!isKept_) problem_->graph_.engine().rollBack(start_);
+  if (--problem_->openTransactions_ > 0) return;
+  problem_->graph_.journal().commit();
+  problem_->areNumbersLost_ = !isKept_;
+  if (!isKept_) problem_->state_.isLinearized = problem_->areFactorsLocated_ = false;
 }
 
 BatchProblem::BatchProblem(const NonlinearFactorGraph& factors, const Values& initial,
@@ -104,6 +105,15 @@ void BatchProblem::locateFactors() {
 void BatchProblem::forgetLinearization() {
   graph_.journal().save(state_).isLinearized = false;
   areFactorsLocated_ = false;
+}
+
+void BatchProblem::recover() {
+  if (!areNumbersLost_) return;
+  Transaction change(*this);
+  linearize();
+  damp({});
+  factorize();
+  change.keep();
 }
 
 void BatchProblem::linearize() {

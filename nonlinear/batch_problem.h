@@ -12,7 +12,8 @@ namespace bonsam::nonlinear {
 /// A whole graph of fixed structure. Its estimate is its linearization point: between iterations all steps are zero.
 class BatchProblem {
  public:
-  /// Undoes all that follows it unless it is kept. Transactions nest.
+  /// Undoes all that follows it unless it is kept, except that rows and factorization are lost: see `recover`.
+  /// Only trials of a step may nest in it.
   class Transaction {
    public:
     explicit Transaction(BatchProblem& problem);
@@ -37,6 +38,8 @@ class BatchProblem {
   [[nodiscard]] double error() const { return state_.error; }
   [[nodiscard]] const Values& values() const;
 
+  /// Makes rows and factorization again, if a throw has lost them.
+  void recover();
   /// Linearizes all factors, unless they are so already.
   void linearize();
   /// After a change that the rows depend on, other than a step.
@@ -81,6 +84,7 @@ class BatchProblem {
     bool isLinearized = false;
   } state_;
   int openTransactions_ = 0;
+  bool areNumbersLost_ = false;
 
   mutable Values values_;
   mutable bool areValuesStale_ = false;

@@ -60,6 +60,7 @@ class RepeatedProblem {
     bayestree::EngineOptions options;
     options.threads = 1;
     options.keepsOrder = true;
+    options.overwritesNumbers = true;
     return options;
   }
 

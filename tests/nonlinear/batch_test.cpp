@@ -311,6 +311,25 @@ TEST_P(Batch, AThrowUndoesOnlyItsIteration) {
   }
 }
 
+TEST_P(Batch, AThrowInALargeGraphLeavesNoStaleNumbers) {
+  int callsLeft = std::numeric_limits<int>::max();
+  Step all = merged(wander<Pose2>(3, 100));
+  // The hook is neither the first factor nor the last, so that a throw leaves some rows new and some old.
+  all.guess(L(1000), 0.0).guess(L(1001), 0.0).add<HookedStep>(L(1000), L(1001), 1.0, [&](double residual) {
+    return callsLeft-- == 0 ? throw std::range_error("hook") : residual;
+  });
+  all.prior(X(50), Pose2(), sigma(10, 3));
+  const Optimizer undisturbed = converge(all);
+  for (int call = 0; call < 4; ++call) {
+    const Optimizer optimizer = make(all);
+    callsLeft = call;
+    EXPECT_THROW(optimizer->optimize(), std::range_error) << call;
+    EXPECT_LT(largestDifference(optimizer->optimize(), undisturbed->values()), 1e-9) << call;
+    ASSERT_EQ(optimizer->summary().undetermined.size(), 1) << call;
+    EXPECT_THAT(optimizer->summary().undetermined[0].keys, ElementsAre(L(1000), L(1001)));
+  }
+}
+
 TEST_P(Batch, StepsAroundARegionWhereTheErrorIsNotFinite) {
   Step all;
   all.guess(X(0), 0.0).guess(X(1), 1.5).prior(X(0), 0.0);
