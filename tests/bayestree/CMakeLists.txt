@@ -2,6 +2,7 @@
 bonsam_add_tests(engine
   engine_test.cpp
   extreme_input_test.cpp
+  inverse_kernel_test.cpp
   kernels_test.cpp
   ordering_test.cpp
   rank_test.cpp

@@ -25,6 +25,14 @@ class ReplayCommand : public ProgramFixture {
   }
 };
 
+TEST_F(ReplayCommand, WritesCovariances) {
+  save("graph", "EDGE_SE2 0 1 1 0 0 4 0 0 4 0 4\nEDGE_SE2_XY 0 1 0 0 2 0 8\nEDGE_SE2 5 6 1 0 0 1 0 0 1 0 1\n");
+  succeed("replay graph --covariances covariances");
+  EXPECT_THAT(load("covariances"),
+              testing::MatchesRegex("POSE2 0( [^ ]+){6}\nPOSE2 1 0.25000[^\n]*\nPOSE2 5( inf){6}\nPOSE2 6( inf){6}\n"
+                                    "POINT2 1 0.50000[0-9]* [^ ]+ 0.12500[0-9]*\n"));
+}
+
 TEST_F(ReplayCommand, SolvesALoopWithAKnownAnswer) {
   saveLoop();
   const nlohmann::json report = replay("loop --converge --output estimate --step-times times");
