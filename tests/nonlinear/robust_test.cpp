@@ -119,7 +119,7 @@ TEST(RobustLoss, AReplayShrugsOffFalseClosures) {
   const double robustCost = isam.error();
   isam.converge();
   EXPECT_NEAR(robustCost, isam.error(), 0.01 * clean.error());
-  const Pose2 last = clean.calculateEstimate<Pose2>(X(149));
+  const auto last = clean.calculateEstimate<Pose2>(X(149));
   const Vector3 sigmas = clean.marginalCovariance(X(149)).diagonal().cwiseSqrt();
   EXPECT_LT(last.localCoordinates(estimate.at<Pose2>(X(149))).cwiseQuotient(sigmas).cwiseAbs().maxCoeff(), 1);
 }

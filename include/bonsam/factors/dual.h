@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
+#include <cstring>
 #include <utility>
 
 namespace bonsam {
@@ -20,23 +21,30 @@ class Dual {
   template <int First, class... Slopes>
   static Dual withDerivatives(double value, Slopes... slopes) {
     static_assert(First >= 0 && First + sizeof...(Slopes) <= Size);
-    std::array<double, std::size_t{kCount} * kWidth> all{};
+    Derivatives all{};
     std::size_t axis = First;
     ((all[axis++] = slopes), ...);
-    return generate(value, [&](Lanes& lanes, std::size_t i) {
-      lanes = Lanes{all[kWidth * i], all[kWidth * i + 1], all[kWidth * i + 2], all[kWidth * i + 3]};
-    });
+    // Stored by whole vectors, which later loads can take straight from the store buffer.
+    return generate(value, [&](Lanes& lanes, int i) { lanes = Lanes{all[i], all[i + 1], all[i + 2], all[i + 3]}; });
   }
   /// A function of one or two numbers, given by its value and its slopes there.
   static Dual chain(double value, double slope, const Dual& x) {
-    return generate(value, [&](Lanes& lanes, int i) { lanes = slope * x.lanes_[i]; });
+    return generate(value, [&](Lanes& lanes, int first) {
+      x.load(lanes, first);
+      lanes *= slope;
+    });
   }
   static Dual chain(double value, double slopeX, const Dual& x, double slopeY, const Dual& y) {
-    return generate(value, [&](Lanes& lanes, int i) { lanes = slopeX * x.lanes_[i] + slopeY * y.lanes_[i]; });
+    return generate(value, [&](Lanes& lanes, int first) {
+      Lanes others;
+      x.load(lanes, first);
+      y.load(others, first);
+      lanes = slopeX * lanes + slopeY * others;
+    });
   }
 
   [[nodiscard]] double value() const { return value_; }
-  [[nodiscard]] double derivative(int axis) const { return lanes_[axis / kWidth][axis % kWidth]; }
+  [[nodiscard]] double derivative(int axis) const { return derivatives_[axis]; }
 
   friend Dual operator+(const Dual& x) { return x; }
   friend Dual operator-(const Dual& x) { return chain(-x.value_, -1, x); }
@@ -102,24 +110,27 @@ class Dual {
  private:
   static constexpr int kWidth = 4;
   static constexpr int kCount = (Size + kWidth - 1) / kWidth;
-  // Aligned as a double is, so that the layout does not depend on compiler flags. Only a typedef may lower alignment.
-  typedef double Lanes
-      __attribute__((vector_size(kWidth * sizeof(double)), aligned(8)));  // NOLINT(modernize-use-using)
+  using Derivatives = std::array<double, std::size_t{kCount} * kWidth>;
+  // Vectors are only ever locals: as members they would be over-aligned, and by value their ABI depends on the flags.
+  using Lanes = double __attribute__((vector_size(kWidth * sizeof(double))));
 
+  void load(Lanes& lanes, int first) const { std::memcpy(&lanes, &derivatives_[first], sizeof lanes); }
+
+  /// Calls `fill(lanes, first axis)` for each vector of derivatives. A loop would keep them out of registers.
   template <class Fill>
   static Dual generate(double value, const Fill& fill) {
     return generate(value, fill, std::make_integer_sequence<int, kCount>());
   }
-  // Not a loop, which would keep the lanes out of registers.
   template <class Fill, int... Index>
   static Dual generate(double value, const Fill& fill, std::integer_sequence<int, Index...> /*indices*/) {
     Dual result(value);
-    (fill(result.lanes_[Index], Index), ...);
+    Lanes lanes;
+    ((fill(lanes, kWidth * Index), std::memcpy(&result.derivatives_[kWidth * Index], &lanes, sizeof lanes)), ...);
     return result;
   }
 
   double value_ = 0;
-  Lanes lanes_[kCount]{};  // NOLINT(modernize-avoid-c-arrays): a template argument would drop the attributes.
+  Derivatives derivatives_{};
 };
 
 }  // namespace bonsam

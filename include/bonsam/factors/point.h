@@ -41,7 +41,7 @@ template <class Scalar, int Size>
 Scalar distance(const Eigen::Matrix<Scalar, Size, 1>& from, const Eigen::Matrix<Scalar, Size, 1>& to,
                 OptionalJacobian<1, Size, Scalar> Hfrom, OptionalJacobian<1, Size, Scalar> Hto) {
   Eigen::Matrix<Scalar, 1, Size> direction;
-  const Scalar result = length<Scalar, Size>(to - from, direction);
+  const auto result = length<Scalar, Size>(to - from, direction);
   if (Hfrom) *Hfrom = -direction;
   if (Hto) *Hto = direction;
   return result;

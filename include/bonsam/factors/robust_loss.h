@@ -41,6 +41,7 @@ class BONSAM_EXPORT Scaled : public Base {
   double scale_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `Name` is a type.
 #define BONSAM_SCALED_LOSS(Name, defaultScale)                                                              \
   class BONSAM_EXPORT Name final : public Scaled {                                                          \
    public:                                                                                                  \
@@ -50,6 +51,7 @@ class BONSAM_EXPORT Scaled : public Base {
     [[nodiscard]] double loss(double distance) const override;                                              \
     [[nodiscard]] double weight(double distance) const override;                                            \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Linear beyond its scale. It is convex, so it adds no local minimum, but an outlier never stops pulling.
 BONSAM_SCALED_LOSS(Huber, 1.345);

@@ -47,8 +47,8 @@ class Rot2T : public LieGroup<Rot2T<Scalar>, 1, Scalar> {
   /// The rotation that takes the x axis to the direction (c, s), of any length.
   /// @throws InvalidArgumentError if both are zero; NotFiniteError.
   static Rot2T fromCosSin(const Scalar& c, const Scalar& s) {
-    const Scalar factor = detail::normalizingFactor<Scalar>(c * c + s * s, "Rot2: the direction (cos, sin)",
-                                                            "not a rotation. The identity is (1, 0).");
+    const auto factor = detail::normalizingFactor<Scalar>(c * c + s * s, "Rot2: the direction (cos, sin)",
+                                                          "not a rotation. The identity is (1, 0).");
     return {c * factor, s * factor};
   }
   static Rot2T atan2(const Scalar& y, const Scalar& x) { return fromCosSin(x, y); }

@@ -166,7 +166,7 @@ class Rot3T : public LieGroup<Rot3T<Scalar>, 3, Scalar> {
   }
   /// The Jacobian of `Logmap` where its value is `w`.
   static Jacobian LogmapDerivative(const TangentVector& w) {
-    const Scalar c = detail::logCoefficient<Scalar>(w.squaredNorm());
+    const auto c = detail::logCoefficient<Scalar>(w.squaredNorm());
     return TripleMatrix::quadratic(Triple::from(w), Scalar(0.5), c).matrix();
   }
   [[nodiscard]] Jacobian AdjointMap() const { return matrix(); }
