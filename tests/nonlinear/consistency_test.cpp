@@ -3,6 +3,7 @@
 
 #include <Eigen/LU>
 #include <algorithm>
+#include <cstdio>
 
 #include "tests/nonlinear/scenes.h"
 
@@ -83,8 +84,11 @@ double shareOfConsistentSteps(bool freezesSeparator) {
 }
 
 TEST(Consistency, TheMeanNormalisedErrorStaysInItsBand) {
-  EXPECT_GE(shareOfConsistentSteps(true), 0.9);
-  EXPECT_LT(shareOfConsistentSteps(false), 0.9) << "the scene is too easy to tell";
+  const double frozen = shareOfConsistentSteps(true);
+  const double unfrozen = shareOfConsistentSteps(false);
+  std::printf("steps in the band: %.3f frozen, %.3f not\n", frozen, unfrozen);
+  EXPECT_GE(frozen, 0.9);
+  EXPECT_LT(unfrozen, 0.9) << "the scene is too easy to tell";
 }
 
 TEST(Consistency, TheUnobservableHeadingGainsNoInformation) {
@@ -94,8 +98,11 @@ TEST(Consistency, TheUnobservableHeadingGainsNoInformation) {
     return *std::min_element(variances.begin(), variances.end()) / (priorSigmas[2] * priorSigmas[2]);
   };
   for (unsigned seed = 0; seed < 5; ++seed) {
-    EXPECT_GE(leastShareOfThePrior(seed, true), 1 - 1e-6) << "seed " << seed;
-    EXPECT_LT(leastShareOfThePrior(seed, false), 0.5) << "seed " << seed << ": the scene is too easy to tell";
+    const double frozen = leastShareOfThePrior(seed, true);
+    const double unfrozen = leastShareOfThePrior(seed, false);
+    std::printf("least variance over the prior's: %.6f frozen, %.6f not\n", frozen, unfrozen);
+    EXPECT_GE(frozen, 1 - 1e-6) << "seed " << seed;
+    EXPECT_LT(unfrozen, 0.5) << "seed " << seed << ": the scene is too easy to tell";
   }
 }
 

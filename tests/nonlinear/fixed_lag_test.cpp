@@ -79,7 +79,7 @@ TEST(FixedLag, DropsAVariableThatNoFactorEverMentions) {
 }
 
 TEST(FixedLag, RunsWithoutEndInFlatMemoryAndWork) {
-  constexpr int kTenth = 2000;
+  constexpr int kTenth = 100000;
   const auto heapInUse = [] {
     const struct mallinfo2 heap = mallinfo2();
     return heap.uordblks + heap.hblkhd;

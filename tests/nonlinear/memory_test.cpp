@@ -56,6 +56,7 @@ struct Scene {
     update.removeVariables = {X(9)};
     update.changeNoise = {{isam.factorHandles(X(5)).front(), sigma(1, 3)}};
     update.overwriteValues.insert(1, 0.25);
+    update.marginalize = {X(3), X(17)};
     update.fixVariables = {{X(12), {2}}};
   }
 
