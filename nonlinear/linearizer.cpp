@@ -24,8 +24,8 @@ bool canBeSquared(const double* numbers, int count) {
   return (carries & kSign) == 0;
 }
 
-/// Whether no row of the frozen Jacobian is off by more than its length. Past that, as when a first position fix
-/// moves a whole window, steps taken with it would no longer lead to the optimum.
+/// Whether no row of the frozen Jacobian is off by more than twice its length. Drift turns rows, which stays within
+/// that. Past it, as when a first position fix moves a whole window, steps would no longer lead to the optimum.
 bool resembles(const Linearization& frozen, const Linearization& present) {
   if (frozen.rows != present.rows) return false;
   for (int i = 0; i < present.rows; ++i) {
@@ -36,7 +36,7 @@ bool resembles(const Linearization& frozen, const Linearization& present) {
       squaredError += (frozen.row(i)[j] - entry) * (frozen.row(i)[j] - entry);
       squaredLength += entry * entry;
     }
-    if (!(squaredError <= squaredLength)) return false;
+    if (!(squaredError <= 4 * squaredLength)) return false;
   }
   return true;
 }

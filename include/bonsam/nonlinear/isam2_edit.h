@@ -39,7 +39,7 @@ struct ISAM2Edit {
   /// Holds these axes where they are now, with zero variance. It replaces any earlier choice of axes.
   std::vector<Fix> fixVariables;
   /// From now on, Jacobians are taken with these variables at their present estimates, and only residuals follow them.
-  /// A factor whose Jacobian has since changed by more than its own size goes back to the present one.
+  /// A factor whose Jacobian has since changed by more than twice its size goes back to the present one.
   KeyVector freezeJacobians;
   /// These variables leave, and their factors are replaced by `MarginalFactor`s on their neighbours: the Gaussian
   /// marginal at the linearization point. An update that gives them factors, or does more than add, is solved first.
