@@ -24,6 +24,7 @@ bonsam_add_layer(bayestree
   covariance_cache.cpp
   detached_top.cpp
   engine.cpp
+  engine_archive.cpp
   factored_covariance.cpp
   forest.cpp
   free_directions.cpp
@@ -45,6 +46,7 @@ bonsam_add_layer(bayestree
   storage/journal.cpp
   symbolic.cpp
   tiered_elimination.cpp
+  tree_archive.cpp
   whole_ordering.cpp)
 target_include_directories(bonsam_bayestree SYSTEM PRIVATE ${ordering_headers})
 target_link_libraries(bonsam_bayestree PUBLIC hwy::hwy PRIVATE TBB::tbb ${orderings})

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "bayestree/back_substitution.h"
 #include "bayestree/covariance_cache.h"
@@ -15,6 +16,8 @@
 #include "bonsam/core/linearization.h"
 
 namespace bonsam::bayestree {
+
+class StateArchive;
 
 struct EngineOptions {
   bool forcesQr = false;
@@ -74,6 +77,12 @@ class Engine {
   /// @param order If given, all variables, in the order to eliminate them in.
   EliminationReport eliminate(Span<const VariableId> order = {});
 
+  /// Makes a new engine give these ids to its next variables and factors. See `presetIds`.
+  void presetIds(const std::vector<VariableId>& variables, const std::vector<FactorId>& factors);
+  /// All state but the variables and factors. Loading takes the place of the first `eliminate`, once those have been
+  /// added under their old ids. It is outside the journal: after a FormatError the engine can only be destroyed.
+  void archive(StateArchive& archive);
+
  private:
   void markPath(CliqueId from, Stamp mark, Stamp stopAt, Buffer<CliqueId>& path);
   void findAffectedCliques(bool all);
@@ -93,6 +102,11 @@ class Engine {
     std::uint64_t births = 0;
     double workSinceReorder = 0;
     double workPerVariable = 0;  ///< Of the whole forest, when it was last ordered as one.
+
+    template <class Archive>
+    void archive(Archive& archive) {
+      archive.allFieldsOf(*this, births, workSinceReorder, workPerVariable);
+    }
   } history_;
 
   mutable CovarianceCache covariances_{forest_, *kernels_, history_.births};

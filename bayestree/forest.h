@@ -27,6 +27,12 @@ struct Variable {
   Stamp changedIn = 0;
 
   [[nodiscard]] double* publishedStep() const { return step + dim; }
+  /// The state that does not follow from the graph and the trees.
+  template <class Archive>
+  void archive(Archive& archive) {
+    archive.fields(birth, isConstrained);
+    archive.numbers(step, 2 * static_cast<std::size_t>(dim));
+  }
 };
 
 /// Whitened rows [A | b]. One block holds the members and then the rows.
@@ -68,6 +74,12 @@ struct Node {
   // Scratch, outside the journal.
   Stamp mark = 0;
   Stamp visitedIn = 0;
+
+  /// The state that does not follow from the trees.
+  template <class Archive>
+  void archive(Archive& archive) {
+    archive.fields(solution);
+  }
 };
 
 /// The state of the engine: a Bayes tree for each connected component. All changes go through the journal.
@@ -103,6 +115,13 @@ class Forest {
   void reallocate(CliqueId id);
   /// The same, for when its numbers will change.
   void renew(CliqueId id);
+
+  /// Once the trees are there. The sums over the roots carry the rounding of their history.
+  template <class Archive>
+  void archive(Archive& archive) {
+    nodes.forEach([&](CliqueId id) { nodes[id].archive(archive); });
+    archive.fields(roots_.cost, roots_.work);
+  }
 
  private:
   struct Roots {

@@ -67,12 +67,14 @@ void NumericElimination::restoreMarginals(CliqueId top) {
     const CliqueId id = lost_.pop();
     const Form form = forest_->clique(id).form;
     forest_->reallocate(id);
-    if (form == Form::Hessian) {
-      eliminator_.eliminateByCholesky(*forest_->nodes[id].clique, nullptr);
-    } else {
-      eliminateInSquareRootForm(id, nullptr);
-    }
+    eliminateAs(id, form);
   }
+}
+
+bool NumericElimination::eliminateAs(CliqueId id, Form form) {
+  if (form == Form::Hessian) return eliminator_.eliminateByCholesky(*forest_->nodes[id].clique, nullptr);
+  eliminateInSquareRootForm(id, nullptr);
+  return true;
 }
 
 /// Does what the fast kernels can of the lower subtrees, largest first. A subtree stops at its first refusal.

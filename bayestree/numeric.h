@@ -20,6 +20,8 @@ class NumericElimination {
 
   /// Returns whether QR was used.
   bool eliminate(Span<const CliqueId> roots, bool startWithQr, Threads& threads);
+  /// Eliminates one pending clique by the kernel of `form`. Returns whether that kernel could.
+  bool eliminateAs(CliqueId id, Form form);
 
  private:
   /// A pending clique, in postorder.

@@ -29,3 +29,4 @@ bonsam_add_layer(nonlinear
   threshold_rule.cpp
   time_window.cpp
   trust_region.cpp)
+set_property(SOURCE solver_archive.cpp PROPERTY COMPILE_DEFINITIONS BONSAM_VERSION="${PROJECT_VERSION}")

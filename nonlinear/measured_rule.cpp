@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "bayestree/fixed_dimension.h"
+#include "bayestree/storage/state_archive.h"
 #include "nonlinear/relinearization_rule.h"
 
 namespace bonsam::nonlinear {
@@ -12,6 +13,7 @@ namespace {
 using bayestree::ChunkedArray;
 using bayestree::JournaledList;
 using bayestree::SolvedVariable;
+using bayestree::StateArchive;
 
 // A factor's model error is the squared distance of its true residual from the linear model's. All these limits are in
 // units of `residualScale`.
@@ -85,11 +87,15 @@ class MeasuredRule : public RelinearizationRule {
     std::array<float, 6> step{};
     float displacement = 0;  ///< The step's squared length, each axis weighted by its stiffness.
     bool isListed = false;   ///< In `displaced_`.
+
+    void archive(StateArchive& archive) { archive.allFieldsOf(*this, step, displacement, isListed); }
   };
 
   struct Total {
     double error = 0;
     std::size_t factors = 0;  ///< That have an error. With the last of them, the sum's rounding goes too.
+
+    void archive(StateArchive& archive) { archive.allFieldsOf(*this, error, factors); }
   };
 
   [[nodiscard]] bool isDisplaced(VariableId id) const { return watches_[id].displacement > 0; }
@@ -186,6 +192,16 @@ class MeasuredRule : public RelinearizationRule {
 
   [[nodiscard]] double urgencyOf(const LiveGraph& /*graph*/, VariableId id) const override {
     return 1e-300 + watches_[id].displacement;
+  }
+
+  void archive(StateArchive& archive, LiveGraph& graph) override {
+    RelinearizationRule::archive(archive, graph);
+    const bayestree::Forest& forest = graph.forest();
+    archive.table(watches_, forest.variables);
+    archive.idList(displaced_, forest.variables, graph.journal());
+    archive.table(errors_, forest.factors);
+    archive.idList(unmeasured_, forest.factors, graph.journal());
+    archive.fields(total_);
   }
 
   ChunkedArray<VariableId, Watch> watches_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "bayestree/storage/state_archive.h"
+
 namespace bonsam::nonlinear {
 
 double residualScale(const LiveGraph& graph) {
@@ -43,6 +45,11 @@ void RelinearizationRule::takeDue(LiveGraph& graph, std::size_t most, Buffer<Var
     candidates_.truncate(most);
   }
   for (const Candidate& candidate : candidates_) due.push_back(candidate.id);
+}
+
+void RelinearizationRule::archive(bayestree::StateArchive& archive, LiveGraph& graph) {
+  archive.idList(queue_, graph.forest().variables, graph.journal());
+  archive.table(isQueued_, graph.forest().variables);
 }
 
 }  // namespace bonsam::nonlinear

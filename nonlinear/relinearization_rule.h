@@ -40,6 +40,9 @@ class RelinearizationRule {
   /// Takes up to `most` variables from the queue, the most urgent if there are more.
   void takeDue(LiveGraph& graph, std::size_t most, Buffer<VariableId>& due);
 
+  /// The queue; a rule adds its own state.
+  virtual void archive(bayestree::StateArchive& archive, LiveGraph& graph);
+
  protected:
   RelinearizationRule() = default;
   RelinearizationRule(const RelinearizationRule& other) : queue_(other.queue_), isQueued_(other.isQueued_) {}

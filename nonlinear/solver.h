@@ -74,6 +74,11 @@ class Solver {
     bool isSettled = true;   ///< The steps are the estimate; otherwise back-substitution is still owed.
     int roughUpdates = 0;    ///< Since the first rough pass that a fine one has not followed; 0 if there is none.
     bool isLagging = false;  ///< A trust region has stopped the steps short of the linear solution.
+
+    template <class Archive>
+    void archive(Archive& archive) {
+      archive.allFieldsOf(*this, updates, radius, isSettled, roughUpdates, isLagging);
+    }
   };
 
   enum class Departure { None, BeforeSolving, AfterSolving };

@@ -5,11 +5,13 @@
 #include <functional>
 
 #include "bayestree/storage/preset_ids.h"
-#include "bonsam/core/bytes.h"
+#include "bayestree/storage/state_archive.h"
 #include "nonlinear/solver_access.h"
 
 namespace bonsam::nonlinear {
 namespace {
+
+using bayestree::StateArchive;
 
 constexpr auto require = ByteReader::require;
 
@@ -55,6 +57,41 @@ VariableId addVariable(LiveGraph& graph, const SolverImage::Variable& variable, 
   return id;
 }
 
+/// In the order in which `addGraph` will ask for them.
+void writeEngineIds(ByteWriter& out, const LiveGraph& graph, const std::vector<VariableId>& variables) {
+  std::vector<FactorId> factors;
+  for (const VariableId id : variables) {
+    if (graph.variable(id).pin != FactorId::None) factors.push_back(graph.variable(id).pin);
+  }
+  graph.terms().forEach([&](TermId id) { factors.push_back(graph.terms()[id].linear); });
+  writeIds(out, graph.forest().variables, variables);
+  writeIds(out, graph.forest().factors, factors);
+}
+
+/// Whether linearizing again gives the same rows. An expensive factor may have state, and a variable may have been
+/// frozen after its factors were linearized.
+bool hasRepeatableRows(const LiveGraph& graph, const Term& term) {
+  const Span<const Member> members = graph.forest().factors[term.linear].members();
+  const auto isFrozen = [&](Member member) { return graph.variable(member.variable).frozen != nullptr; };
+  return term.hasCheapResidual && std::none_of(members.begin(), members.end(), isFrozen);
+}
+
+void archiveRows(LiveGraph& graph, FactorId id, StateArchive& archive) {
+  bayestree::Factor factor = graph.forest().factors[id];
+  archive.fields(factor.rowCount, factor.exactRows, factor.isSinglePrecision);
+  const std::size_t entries = static_cast<std::size_t>(factor.rowCount) * factor.columns;
+  if (archive.isLoading()) {
+    require(0 <= factor.exactRows && factor.exactRows <= factor.rowCount && entries <= archive.in().remaining(),
+            "a factor's rows are impossible");
+    Linearization rows = graph.engine().replaceRows(id, factor.rowCount);
+    rows.rows = factor.rowCount;
+    rows.exactRows = factor.exactRows;
+    rows.precision = factor.isSinglePrecision ? Precision::Single : Precision::Double;
+    graph.engine().setRows(id, rows);
+  }
+  archive.numbers(graph.forest().factors[id].rows(), entries);
+}
+
 }  // namespace
 
 SolverImage SolverArchive::capture(const ISAM2& isam) {
@@ -66,11 +103,21 @@ SolverImage SolverArchive::capture(const ISAM2& isam) {
   image.updates = solver.progress_.updates;
   image.radius = solver.progress_.radius;
 
+  // The engine's state is what the last update left, and the image's steps are what a read sees.
+  const std::vector<VariableId> variables = oldestFirst(graph.forest());
+  solver.endRead();
+  ByteWriter out;
+  out.write(std::string(BONSAM_VERSION));
+  writeEngineIds(out, graph, variables);
+  StateArchive archive(out);
+  archiveEngineState(solver, archive);
+  image.engineState = std::move(out).bytes();
+
   solver.solveForRead();
-  for (const VariableId id : oldestFirst(graph.forest())) captureVariable(graph, id, image);
+  for (const VariableId id : variables) captureVariable(graph, id, image);
 
   graph.terms().forEach([&](TermId id) {
-    image.factors.push_back({graph.handleOf(id), graph.terms()[id].owner->factor});
+    image.factors.push_back({graph.handleOf(id), graph.terms()[id].owner->factor, graph.terms()[id].weight});
   });
   image.lastSerial = graph.lastSerial;
   for (const TermId id : graph.terms().freeIds()) image.freeSlots.push_back(static_cast<std::uint32_t>(id));
@@ -78,12 +125,29 @@ SolverImage SolverArchive::capture(const ISAM2& isam) {
 }
 
 SolverArchive::Restored SolverArchive::restore(const SolverImage& image) {
-  Restored restored{ISAM2(image.params), false};
-  rebuild(SolverAccess::solverOf(restored.solver), image);
-  return restored;
+  ISAM2 isam(image.params);
+  try {
+    resume(SolverAccess::solverOf(isam), image);
+    return {std::move(isam), true};
+  } catch (const Error&) {
+    isam = ISAM2(image.params);  // If the fault lies in the rest of the image, it comes up again.
+  }
+  rebuild(SolverAccess::solverOf(isam), image);
+  return {std::move(isam), false};
 }
 
-/// Adds the variables and factors through the checks that an update makes, and leaves the factors due.
+void SolverArchive::archiveEngineState(Solver& solver, StateArchive& archive) {
+  LiveGraph& graph = solver.graph_;
+  archive.fields(solver.progress_);
+  require(solver.progress_.radius >= 0, "the trust region's radius is negative");
+  graph.terms().forEach([&](TermId id) {
+    if (!hasRepeatableRows(graph, graph.terms()[id])) archiveRows(graph, graph.terms()[id].linear, archive);
+  });
+  graph.engine().archive(archive);
+  solver.rule_->archive(archive, graph);
+}
+
+/// Adds the variables and factors through the checks that an update makes, and linearizes them.
 void SolverArchive::addGraph(Solver& solver, const SolverImage& image) {
   LiveGraph& graph = solver.graph_;
   std::vector<TermId> slots;
@@ -102,12 +166,33 @@ void SolverArchive::addGraph(Solver& solver, const SolverImage& image) {
     solver.estimates_.noteReplaced(id);
     change.checkpoint();
   }
+  Buffer<FactorId> linear;
   for (std::size_t i = 0; i < image.factors.size(); ++i) {
-    graph.lastSerial = LiveGraph::serialOf(image.factors[i].handle) - 1;
-    solver.dueFactors_.push_back(graph.terms()[graph.addFactor(image.factors[i].factor, i)].linear);
+    const auto& [handle, factor, weight] = image.factors[i];
+    graph.lastSerial = LiveGraph::serialOf(handle) - 1;
+    const TermId id = graph.addFactor(factor, i);
+    require(std::isfinite(weight.value_or(0)) && weight.value_or(0) >= 0, "a robust weight is impossible");
+    if (weight && graph.terms()[id].isReweighted) graph.setWeight(id, *weight);
+    linear.push_back(graph.terms()[id].linear);
     change.checkpoint();
   }
   graph.lastSerial = image.lastSerial;
+  solver.linearizer_.linearize(linear, graph.lastSerial);
+  solver.rule_->noteLinearized(graph, linear);
+  change.commit();
+}
+
+/// Takes over the saved engine state. @throws Error if that is not this version's, or does not fit.
+void SolverArchive::resume(Solver& solver, const SolverImage& image) {
+  ByteReader in(image.engineState);
+  require(in.read<std::string>() == BONSAM_VERSION, "the engine state is another version's");
+  const auto variables = in.read<std::vector<VariableId>>();
+  solver.graph_.engine().presetIds(variables, in.read<std::vector<FactorId>>());
+  addGraph(solver, image);
+  Solver::Transaction change(solver);
+  StateArchive archive(in);
+  archiveEngineState(solver, archive);
+  in.requireEnd();
   change.commit();
 }
 

@@ -1,10 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "bonsam/nonlinear/isam2.h"
+
+namespace bonsam::bayestree {
+class StateArchive;
+}
 
 namespace bonsam::nonlinear {
 
@@ -20,6 +25,7 @@ struct SolverImage {
   struct Factor {
     FactorHandle handle;
     NonlinearFactor::shared_ptr factor;
+    std::optional<double> weight;  ///< Of a robust factor, in its present linearization.
   };
 
   ISAM2Params params;
@@ -52,7 +58,9 @@ class SolverArchive {
   static Restored restore(const SolverImage& image);
 
  private:
+  static void archiveEngineState(Solver& solver, bayestree::StateArchive& archive);
   static void addGraph(Solver& solver, const SolverImage& image);
+  static void resume(Solver& solver, const SolverImage& image);
   static void rebuild(Solver& solver, const SolverImage& image);
 };
 

@@ -46,6 +46,8 @@ class Pool {
   const T& operator[](Id id) const { return slots_[id].item; }
 
   [[nodiscard]] std::size_t size() const { return head_.live; }
+  /// Free ones included.
+  [[nodiscard]] std::size_t slotCount() const { return head_.used; }
   [[nodiscard]] bool contains(Id id) const { return indexOf(id) < head_.used && slots_[id].live; }
 
   Id add(Journal& journal, const T& item) {

@@ -7,6 +7,13 @@
 
 namespace bonsam::bayestree {
 
+/// Writes the list for `presetIds`: the live ids, in the order in which their items will be added, then the free ones.
+template <class Id, class T>
+void writeIds(ByteWriter& out, const Pool<Id, T>& pool, std::vector<Id> live) {
+  for (const Id id : pool.freeIds()) live.push_back(id);
+  out.write(live);
+}
+
 /// Makes a new pool hand out `ids` in this order, so that adding saved items gives them their old ids. It commits.
 /// @throws FormatError unless the ids are 0 to n - 1, each once.
 template <class Id, class T>

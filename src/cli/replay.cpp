@@ -61,6 +61,7 @@ class Replay {
   void resumeAfter(std::size_t steps) {
     const ReplayPlan::Step& last = plan_.steps[steps - 1];
     result_.earlierSteps = steps;
+    result_.loadSeconds = state_.loadSeconds;
     nextEvent_ = last.endOfEvents;
     newestPose_ = solver_.calculateEstimate<Pose>(last.pose);
     for (const UndeterminedGroup& group : solver_.diagnose().groups) result_.freeDirections += group.freeDirections;

@@ -48,6 +48,7 @@ struct ReplayState {
   std::variant<ISAM2, IncrementalFixedLagSmoother> solver;  ///< The smoother, exactly if there is a lag.
   std::size_t steps = 0;
   Departed departed = {};
+  double loadSeconds = 0;  ///< If it comes from a checkpoint.
 };
 
 struct StepRecord {
@@ -74,6 +75,7 @@ struct Convergence {
 
 struct ReplayResult {
   std::size_t earlierSteps = 0;  ///< That the solver had been fed before.
+  double loadSeconds = 0;
   std::vector<StepRecord> steps;
   double seconds = 0;  ///< The steps, and one read of the whole estimate after them.
   UpdateTotals totals;

@@ -8,6 +8,7 @@
 
 #include "bonsam/io/checkpoint.h"
 #include "bonsam/io/window_checkpoint.h"
+#include "src/cli/stopwatch.h"
 
 template <>
 struct bonsam::Codec<bonsam::GraphFile::Coordinates> {
@@ -71,8 +72,10 @@ void saveReplay(const std::filesystem::path& file, const ReplayState& state, con
 }
 
 SavedReplay loadReplay(const std::filesystem::path& file, const GraphFile& graph, int threads) {
-  Checkpoint checkpoint = loadCheckpoint(file, replayTypes(), threads);
+  Checkpoint checkpoint{ISAM2(), {}};
+  const double seconds = secondsOf([&] { checkpoint = loadCheckpoint(file, replayTypes(), threads); });
   SavedReplay saved{{}, {}, checkpoint.isBitIdentical};
+  saved.state.loadSeconds = seconds;
   saved.options.solver = checkpoint.solver.params();
   std::uint64_t fingerprint = 0;
   try {

@@ -62,7 +62,10 @@ void printJson(std::ostream& out, const ReplayResult& result, Dialect dialect) {
       {"variables_reeliminated", result.totals.variablesReeliminated},
       {"free_directions", result.freeDirections},
   };
-  if (result.earlierSteps > 0) json["resumed_after"] = result.earlierSteps;
+  if (result.earlierSteps > 0) {
+    json["resumed_after"] = result.earlierSteps;
+    json["load_seconds"] = result.loadSeconds;
+  }
   if (result.lateMeasurements) json["late_measurements"] = *result.lateMeasurements;
   if (result.memoryGrowthBytes) json["memory_growth_bytes"] = *result.memoryGrowthBytes;
   if (!result.newestCovariance.empty()) json["newest_pose_covariance"] = result.newestCovariance;

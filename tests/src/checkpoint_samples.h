@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bonsam/factors/marginal_factor.h"
-#include "bonsam/io/checkpoint.h"
+#include "bonsam/io/window_checkpoint.h"
 #include "tests/nonlinear/scenes.h"
 #include "tests/src/checkpoint_parts.h"
 
@@ -17,6 +17,15 @@ inline ISAM2Params unusualParams() {
   params.listMovedKeys = true;
   params.threads = 1;
   return params;
+}
+
+inline auto fieldsOf(const ISAM2Params& p) {
+  return std::tuple(p.relinearizeThreshold, p.relinearizeThresholdByType, p.relinearizeSkip, p.relinearizeBudget,
+                    p.wildfireThreshold, p.doglegRadius, p.factorization, p.strict, p.listMovedKeys, p.threads);
+}
+
+inline SharedNoiseModel cauchy(const SharedNoiseModel& noise) {
+  return noiseModel::Robust::Create(noiseModel::mEstimator::Cauchy::Create(2), noise);
 }
 
 /// A pose with a prior, and each kind of sighting of a pose and a point from it.
@@ -40,7 +49,9 @@ void addSensors(Step& step, Key first, const Pose& pose, const Pose& other, cons
 }
 
 /// Each kind of variable, factor and noise model, a fixed axis, frozen Jacobians and a reused handle.
-inline ISAM2 oneOfEach(const ISAM2Params& params) {
+/// version1.bonsam was made from it, so it must stay as it is.
+template <class Solver>
+Solver withOneOfEach(Solver solver) {
   Step step;
   addSensors(step, 0, Pose2(1, 2, 0.3), Pose2(3, 1, -2), Point2(-1, 4));
   addSensors(step, 10, Pose3(Rot3::Expmap(Vector3(0.1, 0.2, 0.3)), Point3(1, 2, 3)),
@@ -53,15 +64,25 @@ inline ISAM2 oneOfEach(const ISAM2Params& params) {
   step.guess(24, Vector2(0, 0)).prior(24, Vector2(5, 6), noiseModel::Constrained::MixedSigmas(Vector2(0, 1)));
   step.guess(25, 0.0).prior(25, 9.0).add<MarginalFactor>(NonlinearFactor::Keys{25}, Step().guess(25, 1.0).newValues,
                                                          std::vector<double>{2, 4}, std::size_t{0}, true);
-  ISAM2 isam(params);
-  const ISAM2Result result = step.into(isam);
+  step.guess(26, 0.0).prior(26, 1.0, cauchy(sigma(0.5)));
+  step.add<RobustFactor>(noiseModel::mEstimator::Huber::Create(3),
+                         std::make_shared<PriorFactor<double>>(26, 2.0, sigma(1)));
+  const ISAM2Result result = solver.update(step);
 
   Step edit;
   edit.remove(result.newFactorHandles[3]).remove(result.newFactorHandles[5]).prior(25, 3.0);
   edit.fixVariables = {{1, {0, 2}}};
   edit.freezeJacobians = {11};
-  edit.into(isam);
-  return isam;
+  solver.update(edit);
+  return solver;
+}
+
+/// Loaded factors then run this program's code, and round as new ones do whatever the compiler's flags.
+inline CheckpointTypes typesOfThisProgram() {
+  CheckpointTypes types;
+  types.addGroups<double, Point2, Point3, Pose2, Pose3>();
+  types.addFactor<LandmarkPositionFactor<Pose2>>().addFactor<LandmarkPositionFactor<Pose3>>();
+  return types;
 }
 
 /// As another version would load it.

@@ -95,10 +95,16 @@ TEST(Checkpoint, HoldsRobustLosses) {
   };
   Step().prior(X(0), 0.0, noiseModel::Robust::Create(std::make_shared<Square>(), sigma(1))).into(saved);
   EXPECT_THAT([&] { static_cast<void>(encodeCheckpoint(saved)); }, refusesWith<UnregisteredTypeError>("Square"));
+  CheckpointTypes types;
+  types.addLoss<Square>(
+      "Square", [](ByteWriter&, const Square&) {}, [](ByteReader&) { return Square(); });
+  const std::string bytes = encodeCheckpoint(saved, types);
+  EXPECT_EQ(decodeCheckpoint(bytes, types).solver.error(), saved.error());
+  EXPECT_THAT([&] { return decodeCheckpoint(bytes); }, refusesWith<UnregisteredTypeError>("Square", "addLoss"));
 }
 
 TEST(Checkpoint, HoldsEachKindOfVariableFactorAndNoise) {
-  ISAM2 saved = oneOfEach({});
+  ISAM2 saved = withOneOfEach(ISAM2());
   ISAM2 loaded = withoutEngineSection(encodeCheckpoint(saved)).solver;
   const Values estimate = saved.calculateEstimate();
   expectNear(loaded.calculateEstimate(), estimate, 1e-15);
@@ -126,11 +132,7 @@ TEST(Checkpoint, HoldsSettingsAndAttachments) {
   const Attachments attachments{{"map", std::string("a\0b", 3)}, {"empty", ""}};
   const std::string bytes = encodeCheckpoint(ISAM2(unusualParams()), {}, attachments);
   const Checkpoint loaded = decodeCheckpoint(bytes);
-  const auto fields = [](const ISAM2Params& p) {
-    return std::tuple(p.relinearizeThreshold, p.relinearizeThresholdByType, p.relinearizeSkip, p.relinearizeBudget,
-                      p.wildfireThreshold, p.doglegRadius, p.factorization, p.strict, p.listMovedKeys, p.threads);
-  };
-  EXPECT_EQ(fields(loaded.solver.params()), fields(unusualParams()));
+  EXPECT_EQ(fieldsOf(loaded.solver.params()), fieldsOf(unusualParams()));
   EXPECT_EQ(loaded.attachments, attachments);
   EXPECT_EQ(decodeCheckpoint(bytes, {}, 3).solver.params().threads, 3);
 }

@@ -51,9 +51,8 @@ TEST_F(LagOption, IsSavedAndResumed) {
     succeed("generate world --poses 120 --world " + world);
     const nlohmann::json whole = replay("world --lag 12 --output whole");
     succeed("replay world --lag 12 --steps 70 --save state");
-    ASSERT_EQ(run("replay world --resume state --output resumed --json").status, 0);
-    EXPECT_EQ(nlohmann::json::parse(load("out")).at("late_measurements"), whole.at("late_measurements"));
-    EXPECT_THAT(vertexXs("resumed"), testing::Pointwise(testing::DoubleNear(1e-2), vertexXs("whole"))) << world;
+    EXPECT_EQ(replay("world --resume state --output resumed").at("late_measurements"), whole.at("late_measurements"));
+    EXPECT_TRUE(load("resumed") == load("whole")) << world;
   }
   EXPECT_THAT(run("replay world --resume state --lag 5").err, testing::HasSubstr("--lag differs"));
 }

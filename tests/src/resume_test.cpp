@@ -17,6 +17,18 @@ class ResumeCommand : public ProgramFixture {
   }
 };
 
+TEST_F(ResumeCommand, EndsOnTheSameBytesAsAStraightRun) {
+  for (const std::string options : {"", " --pattern frontend --weak-anchor", " --relinearize-threshold 0.01 --qr"}) {
+    succeed("replay world --output straight" + options);
+    succeed("replay world --steps 70 --save state" + options);
+    succeed("replay world --resume state --steps 130 --save state");
+    const nlohmann::json report = replay("world --resume state --output resumed");
+    EXPECT_EQ(report.at("resumed_after"), 130);
+    EXPECT_EQ(report.at("steps"), 200);
+    EXPECT_TRUE(load("resumed") == load("straight")) << options;
+  }
+}
+
 TEST_F(ResumeCommand, RefusesWhatItCannotGoOnFrom) {
   succeed("replay world --steps 100 --save state");
   succeed("generate other --world landmarks --poses 200 --seed 2");

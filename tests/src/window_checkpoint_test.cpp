@@ -1,6 +1,6 @@
 #include "bonsam/io/window_checkpoint.h"
 
-#include "tests/nonlinear/scenes.h"
+#include "tests/src/checkpoint_samples.h"
 #include "tests/src/file_fixture.h"
 
 namespace bonsam::scenes {
@@ -16,7 +16,7 @@ TEST_F(WindowCheckpoint, HoldsMarginalsFrozenPointsStampsAndKeptKeys) {
     saved.keep(X(70));
     for (int k = 0; k < 60; ++k) saved.update(steps[k], {{X(k), k}});
     saveCheckpoint(path("state"), saved, {}, {{"mine", "bytes"}});
-    Checkpoint checkpoint = loadCheckpoint(path("state"));
+    Checkpoint checkpoint = loadCheckpoint(path("state"), typesOfThisProgram());
     EXPECT_EQ(checkpoint.attachments.at("mine"), "bytes");
     IncrementalFixedLagSmoother loaded = restoreSmoother(std::move(checkpoint));
     // Covariances come from the Jacobians, and so would show a frozen point that was lost.
@@ -26,6 +26,7 @@ TEST_F(WindowCheckpoint, HoldsMarginalsFrozenPointsStampsAndKeptKeys) {
       const Values departed = saved.update(steps[k], {{X(k), k}}).marginalized;
       ASSERT_TRUE(loaded.update(steps[k], {{X(k), k}}).marginalized.equals(departed, 1e-2)) << "step " << k;
     }
+    EXPECT_TRUE(fingerprint(loaded.getISAM2()) == fingerprint(saved.getISAM2()));
     EXPECT_EQ(loaded.timestamps(), saved.timestamps());
     EXPECT_THAT(loaded.keptKeys(), testing::ElementsAre(X(5), X(70)));
   }

@@ -37,6 +37,12 @@ class BONSAM_EXPORT CheckpointTypes {
     std::function<void(FactorWriter&, const NonlinearFactor&)> write;
     std::function<NonlinearFactor::shared_ptr(FactorReader&)> read;
   };
+  struct LossEntry {
+    std::string name;
+    const std::type_info* id;
+    std::function<void(ByteWriter&, const noiseModel::mEstimator::Base&)> write;
+    std::function<noiseModel::mEstimator::Base::shared_ptr(ByteReader&)> read;
+  };
 
   /// A template only so that it is compiled where it is used.
   template <class Scalar = double>
@@ -77,6 +83,15 @@ class BONSAM_EXPORT CheckpointTypes {
     return addFactor<Factor>(Own::name(), &Own::write, &Own::read);
   }
 
+  /// A robust loss of your own: `write(ByteWriter&, const Loss&)`, and `read(ByteReader&)`, which returns the loss.
+  template <class Loss, class Write, class Read>
+  CheckpointTypes& addLoss(std::string name, Write write, Read read) {
+    using AnyLoss = noiseModel::mEstimator::Base;
+    return add(LossEntry{std::move(name), &typeid(Loss),
+                         [write](ByteWriter& out, const AnyLoss& loss) { write(out, static_cast<const Loss&>(loss)); },
+                         [read](ByteReader& in) { return std::make_shared<Loss>(read(in)); }});
+  }
+
   /// Each of these variable types, with its `PriorFactor` and its `BetweenFactor`.
   template <class... Types>
   CheckpointTypes& addGroups() {
@@ -86,15 +101,18 @@ class BONSAM_EXPORT CheckpointTypes {
 
   CheckpointTypes& add(VariableEntry entry);
   CheckpointTypes& add(FactorEntry entry);
+  CheckpointTypes& add(LossEntry entry);
 
   [[nodiscard]] const std::vector<VariableEntry>& variables() const { return variables_; }
   [[nodiscard]] const std::vector<FactorEntry>& factors() const { return factors_; }
+  [[nodiscard]] const std::vector<LossEntry>& losses() const { return losses_; }
 
  private:
   void addLibraryTypes();
 
   std::vector<VariableEntry> variables_;
   std::vector<FactorEntry> factors_;
+  std::vector<LossEntry> losses_;
 };
 
 }  // namespace bonsam

@@ -24,6 +24,8 @@ class BONSAM_EXPORT FactorWriter : public ByteWriter {
   virtual void writeValue(const Value& value) = 0;
   /// A factor of any registered class, for one that wraps another.
   virtual void writeFactor(const NonlinearFactor& factor) = 0;
+  /// A robust loss of any registered class.
+  virtual void writeLoss(const noiseModel::mEstimator::Base& loss) = 0;
 
  protected:
   ~FactorWriter() = default;
@@ -43,6 +45,8 @@ class BONSAM_EXPORT FactorReader : public ByteReader {
   virtual void readValue(Key key, Values& into) = 0;
   /// What `writeFactor` wrote.
   virtual NonlinearFactor::shared_ptr readFactor() = 0;
+  /// What `writeLoss` wrote.
+  virtual noiseModel::mEstimator::Base::shared_ptr readLoss() = 0;
 
  protected:
   using ByteReader::ByteReader;

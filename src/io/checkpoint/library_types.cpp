@@ -3,7 +3,6 @@
 #include "bonsam/factors/marginal_factor.h"
 #include "bonsam/factors/robust_factor.h"
 #include "bonsam/io/checkpoint_types.h"
-#include "src/io/checkpoint/noise_models.h"
 
 namespace bonsam {
 namespace {
@@ -36,6 +35,13 @@ void addSensors(CheckpointTypes& types) {
   types.addFactor<BearingRangeFactor<Pose, Point>>();
 }
 
+template <class Loss>
+void addScaledLoss(CheckpointTypes& types, const char* name) {
+  types.addLoss<Loss>(
+      name, [](ByteWriter& out, const Loss& loss) { out.write(loss.modelParameter()); },
+      [](ByteReader& in) { return Loss(in.read<double>()); });
+}
+
 void writeMarginal(FactorWriter& out, const MarginalFactor& factor) {
   const Values point = factor.linearizationPoint();
   for (const Key key : factor.keys()) out.writeValue(point.at(key));
@@ -51,12 +57,12 @@ MarginalFactor readMarginal(FactorReader& in) {
 }
 
 void writeRobust(FactorWriter& out, const RobustFactor& factor) {
-  io::writeLoss(out, *factor.robust());
+  out.writeLoss(*factor.robust());
   out.writeFactor(*factor.factor());
 }
 
 NonlinearFactor::shared_ptr readRobust(FactorReader& in) {
-  const RobustFactor factor{io::readLoss(in), in.readFactor()};
+  const RobustFactor factor{in.readLoss(), in.readFactor()};
   return factor.rekey(KeyVector(in.keys().begin(), in.keys().end()));  // It may have been rekeyed before it was saved.
 }
 
@@ -72,6 +78,11 @@ CheckpointTypes& CheckpointTypes::add(FactorEntry entry) {
   return *this;
 }
 
+CheckpointTypes& CheckpointTypes::add(LossEntry entry) {
+  enter(losses_, std::move(entry));
+  return *this;
+}
+
 void CheckpointTypes::addLibraryTypes() {
   addGroups<double, Vector1, Vector2, Vector3, Vector5, Vector6, Vector7, Vector9, Vector10>();
   addGroups<Rot2, Rot3, Pose2, Pose3>();
@@ -80,6 +91,12 @@ void CheckpointTypes::addLibraryTypes() {
   addSensors<Pose3>(*this);
   addFactor<MarginalFactor>("MarginalFactor", writeMarginal, readMarginal);
   addFactor<RobustFactor>("RobustFactor", writeRobust, readRobust);
+  addScaledLoss<noiseModel::mEstimator::Huber>(*this, "Huber");
+  addScaledLoss<noiseModel::mEstimator::Cauchy>(*this, "Cauchy");
+  addScaledLoss<noiseModel::mEstimator::GemanMcClure>(*this, "GemanMcClure");
+  addScaledLoss<noiseModel::mEstimator::Tukey>(*this, "Tukey");
+  addScaledLoss<noiseModel::mEstimator::Welsch>(*this, "Welsch");
+  addScaledLoss<noiseModel::mEstimator::DCS>(*this, "DCS");
 }
 
 }  // namespace bonsam

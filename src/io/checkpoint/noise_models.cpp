@@ -1,7 +1,6 @@
 #include "src/io/checkpoint/noise_models.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <string>
 #include <vector>
@@ -18,31 +17,6 @@ using noiseModel::Gaussian;
 using noiseModel::Isotropic;
 using noiseModel::Robust;
 using noiseModel::Unit;
-namespace mEstimator = noiseModel::mEstimator;
-
-struct LossType {
-  const char* name;
-  const std::type_info* id;
-  mEstimator::Base::shared_ptr (*create)(double parameter);
-};
-
-template <class Loss>
-constexpr LossType lossType(const char* name) {
-  return {name, &typeid(Loss),
-          [](double parameter) -> mEstimator::Base::shared_ptr { return Loss::Create(parameter); }};
-}
-
-constexpr std::array kLossTypes{lossType<mEstimator::Huber>("Huber"),
-                                lossType<mEstimator::Cauchy>("Cauchy"),
-                                lossType<mEstimator::GemanMcClure>("GemanMcClure"),
-                                lossType<mEstimator::Tukey>("Tukey"),
-                                lossType<mEstimator::Welsch>("Welsch"),
-                                lossType<mEstimator::DCS>("DCS")};
-
-[[noreturn]] void refuseUnknown(const char* kind, const std::string& name) {
-  throw UnregisteredTypeError(std::string("The checkpoint holds the ") + kind + " \"" + name +
-                              "\", which this Bonsam does not know. Load it with a newer one.");
-}
 
 std::string nameOf(const noiseModel::Base& model) {
   const std::type_info& type = typeid(model);
@@ -86,7 +60,8 @@ Gaussian::shared_ptr blankModel(const std::string& name, const std::vector<doubl
     const std::vector<double> zeros(dim * dim);
     return Gaussian::Information(Eigen::Map<const Matrix>(zeros.data(), dim, dim), false);
   }
-  refuseUnknown("noise model", name);
+  throw UnregisteredTypeError("The checkpoint holds the noise model \"" + name +
+                              "\", which this Bonsam does not know. Load it with a newer one.");
 }
 
 void writePlainModel(ByteWriter& out, const noiseModel::Base& model) {
@@ -105,38 +80,20 @@ SharedNoiseModel readPlainModel(const std::string& name, ByteReader& in) {
 
 }  // namespace
 
-void writeNoiseModel(ByteWriter& out, const noiseModel::Base& model) {
+void writeNoiseModel(FactorWriter& out, const noiseModel::Base& model) {
   const auto* robust = dynamic_cast<const Robust*>(&model);
   if (robust != nullptr) {
     out.write(std::string("Robust"));
-    writeLoss(out, *robust->robust());
+    out.writeLoss(*robust->robust());
   }
   writePlainModel(out, robust != nullptr ? *robust->noise() : model);
 }
 
-SharedNoiseModel readNoiseModel(ByteReader& in) {
+SharedNoiseModel readNoiseModel(FactorReader& in) {
   const auto name = in.read<std::string>();
   if (name != "Robust") return readPlainModel(name, in);
-  const mEstimator::Base::shared_ptr loss = readLoss(in);
+  const auto loss = in.readLoss();
   return Robust::Create(loss, readPlainModel(in.read<std::string>(), in));
-}
-
-void writeLoss(ByteWriter& out, const mEstimator::Base& loss) {
-  for (const LossType& type : kLossTypes) {
-    if (*type.id != typeid(loss)) continue;
-    out.write(std::string(type.name), static_cast<const mEstimator::Scaled&>(loss).modelParameter());
-    return;
-  }
-  throw UnregisteredTypeError("A checkpoint cannot hold the robust loss " + detail::demangledName(typeid(loss)) +
-                              ". Use one of the library's.");
-}
-
-mEstimator::Base::shared_ptr readLoss(ByteReader& in) {
-  const auto name = in.read<std::string>();
-  for (const LossType& type : kLossTypes) {
-    if (name == type.name) return type.create(in.read<double>());
-  }
-  refuseUnknown("robust loss", name);
 }
 
 }  // namespace bonsam::io

@@ -15,6 +15,7 @@ namespace {
 using nonlinear::SolverImage;
 using VariableEntry = CheckpointTypes::VariableEntry;
 using FactorEntry = CheckpointTypes::FactorEntry;
+using LossEntry = CheckpointTypes::LossEntry;
 
 /// Calls `visit(name, field)` for each setting. A new field of ISAM2Params fails to compile here until it is listed.
 template <class Params, class Visit>
@@ -91,6 +92,13 @@ class SectionWriter final : public FactorWriter {
     writeBlock([&] { entry.write(*this, value); });
   }
 
+  void writeLoss(const noiseModel::mEstimator::Base& loss) override {
+    const LossEntry& entry = writeType(typeid(loss), types_->losses(), lossTypes_, [&] {
+      return "the robust loss " + detail::demangledName(typeid(loss)) + ". Register it with CheckpointTypes::addLoss.";
+    });
+    writeBlock([&] { entry.write(*this, loss); });
+  }
+
   void writeVariable(const SolverImage::Variable& variable, const SolverImage& image) {
     if (!std::all_of(variable.step.begin(), variable.step.end(), [](double x) { return std::isfinite(x); })) {
       throw NotFiniteError(variable.key, "The estimate of " + formatKey(variable.key) +
@@ -138,6 +146,7 @@ class SectionWriter final : public FactorWriter {
   const CheckpointTypes* types_;
   std::vector<const VariableEntry*> variableTypes_;
   std::vector<const FactorEntry*> factorTypes_;
+  std::vector<const LossEntry*> lossTypes_;
   std::unordered_map<const noiseModel::Base*, std::size_t> noiseModels_;
   int depth_ = 0;
 };
@@ -149,6 +158,13 @@ class SectionReader final : public FactorReader {
   void readValue(Key key, Values& into) override {
     const VariableEntry& entry = readType(types_->variables(), variableTypes_, "variable", "addVariable");
     readBlock([&] { entry.read(*this, key, into); });
+  }
+
+  noiseModel::mEstimator::Base::shared_ptr readLoss() override {
+    const LossEntry& entry = readType(types_->losses(), lossTypes_, "loss", "addLoss");
+    noiseModel::mEstimator::Base::shared_ptr loss;
+    readBlock([&] { loss = entry.read(*this); });
+    return loss;
   }
 
   void readVariable(SolverImage& image) {
@@ -200,6 +216,7 @@ class SectionReader final : public FactorReader {
   const CheckpointTypes* types_;
   std::vector<const VariableEntry*> variableTypes_;
   std::vector<const FactorEntry*> factorTypes_;
+  std::vector<const LossEntry*> lossTypes_;
   std::vector<SharedNoiseModel> noiseModels_;
   int depth_ = 0;
 };
@@ -213,9 +230,10 @@ std::string writeSolverSection(const SolverImage& image, const CheckpointTypes& 
   out.writeNumber(image.variables.size());
   for (const SolverImage::Variable& variable : image.variables) out.writeVariable(variable, image);
   out.writeNumber(image.factors.size());
-  for (const auto& [handle, factor] : image.factors) {
+  for (const auto& [handle, factor, weight] : image.factors) {
     out.write(handle);
     out.writeFactor(*factor);
+    out.write(weight);
   }
   return std::move(out).bytes();
 }
@@ -228,7 +246,7 @@ SolverImage readSolverSection(std::string_view bytes, const CheckpointTypes& typ
   for (std::size_t count = in.readCount(); count > 0; --count) in.readVariable(image);
   for (std::size_t count = in.readCount(); count > 0; --count) {
     const auto handle = in.read<FactorHandle>();
-    image.factors.push_back({handle, in.readFactor()});
+    image.factors.push_back({handle, in.readFactor(), in.read<std::optional<double>>()});
   }
   in.requireEnd();
   return image;
