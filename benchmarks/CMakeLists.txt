@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-set(sources eigen_fronts.cpp fma_peak.cpp kernels.cpp linearization.cpp ordering.cpp)
+set(sources eigen_fronts.cpp fma_peak.cpp growth.cpp kernels.cpp linearization.cpp ordering.cpp)
 add_executable(bonsam_benchmarks ${sources})
 bonsam_keep_dispatched_sources_apart(${sources})
 target_compile_options(bonsam_benchmarks PRIVATE -Wall -Wextra)
