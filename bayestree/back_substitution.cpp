@@ -42,8 +42,7 @@ inline bool BackSubstitution::visit(CliqueId id) {
   const Clique& clique = *node.clique;
   const Solution result = wildfire_.isRough ? Solution::Rough : Solution::Settled;
   if (node.solution >= result) {
-    const auto isPublished = [&](Member member) { return forest_->variables[member.variable].changedIn == pass_; };
-    if (std::none_of(clique.separator().begin(), clique.separator().end(), isPublished)) {
+    if (!anyMember(clique.separator(), [&](VariableId v) { return forest_->variables[v].changedIn == pass_; })) {
       node.visitedIn = skipped_;
       return false;
     }

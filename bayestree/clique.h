@@ -15,6 +15,15 @@ struct Member {
   int dim;
 };
 
+/// For the hottest loops, where `std::any_of` would be unrolled for long ranges and then not inlined.
+template <class Test>
+bool anyMember(Span<const Member> members, const Test& test) {
+  for (const Member& member : members) {
+    if (test(member.variable)) return true;
+  }
+  return false;
+}
+
 /// The form of a clique's cached marginal, which tells the kernel that made it. Below a square root there are only
 /// square roots, since digits that a Hessian has lost do not come back.
 enum class Form : std::uint8_t { Pending, Hessian, SquareRoot };

@@ -84,8 +84,7 @@ void Engine::removeFactor(FactorId id) {
 void Engine::collectFactors(Span<const VariableId> variables, Buffer<FactorId>& factors) {
   const Stamp mark = forest_.newStamp();
   const auto holdsMarked = [&](Span<const Member> members) {
-    return std::any_of(members.begin(), members.end(),
-                       [&](Member member) { return forest_.variables[member.variable].mark == mark; });
+    return anyMember(members, [&](VariableId id) { return forest_.variables[id].mark == mark; });
   };
   const auto enqueue = [&](CliqueId id) {
     forest_.nodes[id].mark = mark;

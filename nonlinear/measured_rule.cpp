@@ -55,8 +55,7 @@ class MeasuredRule : public RelinearizationRule {
       errors_.reach(id);
       setError(graph, id, 0);
       // A fresh linearization is exact only at the linearization point.
-      const Span<const Member> members = graph.forest().factors[id].members();
-      if (std::any_of(members.begin(), members.end(), [&](Member member) { return isDisplaced(member.variable); })) {
+      if (anyMember(graph.forest().factors[id].members(), [&](VariableId member) { return isDisplaced(member); })) {
         unmeasured_.push_back(graph.journal(), id);
       }
     }
