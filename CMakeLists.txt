@@ -15,6 +15,11 @@ option(BONSAM_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(BONSAM_BUILD_BENCHMARKS "Build bonsam_benchmarks, which needs Google Benchmark" OFF)
 option(BONSAM_BUILD_CERES_BENCHMARK "Build bonsam_ceres_batch, which needs Ceres" OFF)
 
+# Most of a file's compile time goes on Eigen, which a unity unit pays for once. The files of one target must therefore
+# not define the same name twice, even in unnamed namespaces.
+option(BONSAM_UNITY_BUILD "Compile the files of each target in batches" ON)
+set(CMAKE_UNITY_BUILD ${BONSAM_UNITY_BUILD})
+
 include(GNUInstallDirs)
 find_package(Eigen3 3.3 REQUIRED NO_MODULE)
 find_package(Boost 1.71 REQUIRED)

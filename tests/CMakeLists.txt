@@ -1,14 +1,9 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# Most of a test file's compile time goes on Eigen and GoogleTest, which a unity unit pays for once. The files of one
-# program must therefore not define the same name twice, even in unnamed namespaces.
-option(BONSAM_UNITY_TESTS "Compile the files of each test program in batches" ON)
-
 # One test program, bonsam_<name>_tests, linked as a user's program would be.
 function(bonsam_add_tests name)
   add_executable(bonsam_${name}_tests ${ARGN})
-  set_target_properties(bonsam_${name}_tests PROPERTIES UNITY_BUILD ${BONSAM_UNITY_TESTS})
   target_compile_options(bonsam_${name}_tests PRIVATE -Wall -Wextra -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_include_directories(bonsam_${name}_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(bonsam_${name}_tests PRIVATE bonsam::bonsam GTest::gmock GTest::gtest_main)
