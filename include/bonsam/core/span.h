@@ -16,9 +16,8 @@ class Span {
 
   constexpr Span() = default;
   constexpr Span(T* data, std::size_t size) : data_(data), size_(size) {}
-  template <class Range,
-            class = std::enable_if_t<std::is_convertible_v<decltype(std::declval<Range&>().data()), T*> &&
-                                     !std::is_same_v<std::decay_t<Range>, Span>>>
+  template <class Range, class = std::enable_if_t<std::is_convertible_v<decltype(std::declval<Range&>().data()), T*> &&
+                                                  !std::is_same_v<std::decay_t<Range>, Span>>>
   constexpr Span(Range&& range) : data_(range.data()), size_(range.size()) {}  // NOLINT: implicit, like std::span.
 
   [[nodiscard]] constexpr T* data() const { return data_; }

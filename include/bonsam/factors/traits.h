@@ -47,6 +47,7 @@ using FinitenessCheck = decltype(traits<T>::IsFinite(std::declval<const T&>()));
 
 template <class T>
 constexpr int declaredDimension() {
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): it asks whether the type is complete.
   static_assert(sizeof(traits<T>) > 0, "Specialize bonsam::traits<T> to use T as a variable.");
   if constexpr (kCompiles<DimensionConstant, T>) {
     return traits<T>::dimension;

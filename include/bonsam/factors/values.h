@@ -142,7 +142,8 @@ class BONSAM_EXPORT Values {
   static void unwrap(const T& value, Edit edit) {
     if constexpr (IsBox<T>::value) {
       edit(value.type(), value.payload());
-    } else if constexpr (!detail::kCompiles<EvaluatedAs, T>) {
+    } else if constexpr (!detail::kCompiles<EvaluatedAs,
+                                            T>) {  // NOLINT(bugprone-branch-clone): the next test needs it.
       edit(variableType<T>(), &value);
     } else if constexpr (std::is_base_of_v<EvaluatedAs<T>, T>) {
       edit(variableType<T>(), &value);
