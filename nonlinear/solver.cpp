@@ -37,19 +37,20 @@ ISAM2Result Solver::update(const NonlinearFactorGraph& newFactors, const Values&
   const std::uint64_t number = ++progress_.updates;
   const bool relinearizes = considersRelinearization(number) || (edit != nullptr && edit->forceRelinearize);
   const bool iterates = relinearizes && !params_.relinearizeThreshold;
+  const bool edits = edit != nullptr && doesMoreThanAdd(*edit);
 
   // Most updates need the steps only well enough to tell what is due, and leave the rest to reads.
-  const bool isRough = iterates && edit == nullptr && !newFactors.empty() && !params_.wildfireThreshold &&
+  const bool isRough = iterates && !edits && !newFactors.empty() && !params_.wildfireThreshold &&
                        !params_.doglegRadius && !params_.listMovedKeys && progress_.roughUpdates < kMostRoughUpdates;
   const int freeBefore = graph_.forest().freeDirections();
 
-  if ((!progress_.isSettled && relinearizes) || (edit != nullptr && owesSteps())) settle();
+  if ((!progress_.isSettled && relinearizes) || (edits && owesSteps())) settle();
   applyEdit(newFactors, newValues, edit);
   const Departure departure = planDeparture(edit);
   if (relinearizes) relinearizeDue();
   if (departure == Departure::BeforeSolving) marginalize(*edit);
   eliminate();
-  if (edit != nullptr && graph_.forest().freeDirections() > freeBefore) holdWhatCameLoose();
+  if (edits && graph_.forest().freeDirections() > freeBefore) holdWhatCameLoose();
 
   // Back-substitution waits for a read, unless the update itself needs the steps.
   const bool needsSteps =

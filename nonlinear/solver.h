@@ -46,6 +46,8 @@ class Solver {
   double error();
   Diagnosis diagnose();
   std::vector<FactorHandle> handlesOf(VariableId id);
+  /// Lists these variables in `result` as marginalization would, but leaves them in the graph.
+  void reportDeparture(const KeyVector& keys, ISAM2Result& result);
 
  private:
   friend class SolverArchive;
@@ -107,6 +109,7 @@ class Solver {
   void marginalize(const ISAM2Edit& edit);
   void marginalizeSolved(const ISAM2Edit& edit);
   void reportDeparting();
+  void reportDeparture(VariableId id, ISAM2Result& result) const;
   void replaceByMarginal(const DepartingSet& set, bool freezesSeparator);
 
   /// Puts the variables that `keys` name into `ids`, ascending. @param use Begins the message of an error.
@@ -117,6 +120,8 @@ class Solver {
   [[nodiscard]] bool considersRelinearization(std::uint64_t update) const {
     return update % static_cast<std::uint64_t>(params_.relinearizeSkip) == 0;
   }
+  [[nodiscard]] static bool changesFactors(const ISAM2Edit& edit);
+  [[nodiscard]] static bool doesMoreThanAdd(const ISAM2Edit& edit);
   [[nodiscard]] bool owesSteps() const { return !progress_.isSettled || progress_.roughUpdates > 0; }
   [[nodiscard]] bayestree::Wildfire wildfire(bool isRough = false) const;
   [[nodiscard]] double sumOfErrors();

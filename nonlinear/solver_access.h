@@ -15,8 +15,9 @@ struct SolverAccess {
   static void install(ISAM2& isam, std::unique_ptr<Solver> solver) { isam.solver_ = std::move(solver); }
 
   static const detail::TimeWindow& windowOf(const IncrementalFixedLagSmoother& smoother) { return smoother.window_; }
-  static IncrementalFixedLagSmoother smootherOf(detail::TimeWindow window, ISAM2 isam) {
-    return {std::move(window), std::move(isam)};
+  static const KeyVector& waitingIn(const IncrementalFixedLagSmoother& smoother) { return smoother.waiting_; }
+  static IncrementalFixedLagSmoother smootherOf(detail::TimeWindow window, ISAM2 isam, KeyVector waiting) {
+    return {std::move(window), std::move(isam), std::move(waiting)};
   }
 };
 

@@ -25,6 +25,16 @@ std::vector<int> checkedAxes(const ISAM2Edit::Fix& fix, int dim) {
 
 }  // namespace
 
+bool Solver::changesFactors(const ISAM2Edit& edit) {
+  return !edit.removeFactors.empty() || !edit.replaceFactors.empty() || !edit.changeNoise.empty() ||
+         !edit.removeVariables.empty();
+}
+
+bool Solver::doesMoreThanAdd(const ISAM2Edit& edit) {
+  return changesFactors(edit) || !edit.overwriteValues.empty() || !edit.freeVariables.empty() ||
+         !edit.fixVariables.empty() || !edit.freezeJacobians.empty() || !edit.marginalize.empty() || edit.condense;
+}
+
 void Solver::applyEdit(const NonlinearFactorGraph& newFactors, const Values& newValues, const ISAM2Edit* edit) {
   if (edit != nullptr) {
     for (const FactorHandle handle : edit->removeFactors) {

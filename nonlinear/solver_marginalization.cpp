@@ -9,8 +9,7 @@ namespace bonsam::nonlinear {
 Solver::Departure Solver::planDeparture(const ISAM2Edit* edit) {
   if (edit == nullptr || (edit->marginalize.empty() && !edit->condense)) return Departure::None;
   requireDistinct(edit->marginalize, "ISAM2Edit::marginalize", departing_);
-  const bool onlyAdds = edit->removeFactors.empty() && edit->replaceFactors.empty() && edit->changeNoise.empty() &&
-                        edit->removeVariables.empty() && restarted_.empty() && !edit->condense;
+  const bool onlyAdds = !changesFactors(*edit) && restarted_.empty() && !edit->condense;
   const auto isNew = [&](VariableId id) { return graph_.forest().variables[id].clique == bayestree::CliqueId::None; };
   const auto touchesDeparting = [&](FactorId id) { return touches(id, departing_); };
   return onlyAdds && std::none_of(departing_.begin(), departing_.end(), isNew) &&
@@ -33,21 +32,33 @@ void Solver::marginalize(const ISAM2Edit& edit) {
 }
 
 void Solver::marginalizeSolved(const ISAM2Edit& edit) {
-  if (!progress_.isSettled) settle();
+  if (owesSteps()) settle();
   marginalize(edit);
   eliminate();
   settle();
 }
 
-void Solver::reportDeparting() {
-  for (const VariableId id : departing_) {
-    const VariableRecord& record = graph_.variable(id);
-    const Key key = graph_.keyOf(id);
-    result_.marginalized.insert(key, *record.type, record.point);
-    record.type->retract(record.point, graph_.stepOf(id), Values::Writer(result_.marginalized).payload(key));
-    if (graph_.forest().variables[id].factorCount == 0) result_.marginalizedWithoutFactors.push_back(key);
+void Solver::reportDeparture(const KeyVector& keys, ISAM2Result& result) {
+  const std::lock_guard lock(readMutex_);
+  for (const Key key : keys) {
+    const VariableId id = graph_.find(key);
+    solveForRead(id);
+    reportDeparture(id, result);
   }
-  std::sort(result_.marginalizedWithoutFactors.begin(), result_.marginalizedWithoutFactors.end());
+}
+
+void Solver::reportDeparture(VariableId id, ISAM2Result& result) const {
+  const VariableRecord& record = graph_.variable(id);
+  const Key key = graph_.keyOf(id);
+  result.marginalized.insert(key, *record.type, record.point);
+  record.type->retract(record.point, graph_.stepOf(id), Values::Writer(result.marginalized).payload(key));
+  if (graph_.forest().variables[id].factorCount > 0) return;
+  KeyVector& bare = result.marginalizedWithoutFactors;
+  bare.insert(std::upper_bound(bare.begin(), bare.end(), key), key);
+}
+
+void Solver::reportDeparting() {
+  for (const VariableId id : departing_) reportDeparture(id, result_);
   KeyVector& moved = result_.movedKeys;
   moved.erase(std::remove_if(moved.begin(), moved.end(), [&](Key key) { return result_.marginalized.exists(key); }),
               moved.end());

@@ -9,11 +9,11 @@
 
 namespace bonsam::cli {
 
-void writeCovariances(const std::string& file, const ISAM2& solver, const ReplayPlan& plan) {
+void writeCovariances(const std::string& file, const ISAM2& solver, const Values& wanted, const ReplayPlan& plan) {
   const MarginalCovariances covariances = Marginals(solver).allMarginalCovariances();
   FileWriter output(file);
   const auto write = [&](const char* tag, std::uint64_t id, Key key) {
-    if (!solver.valueExists(key)) return;
+    if (!wanted.exists(key)) return;
     const Matrix covariance = covariances.at(key);
     std::string line = tag + std::to_string(id);
     std::array<char, 32> digits{};

@@ -7,8 +7,8 @@
 
 namespace bonsam::cli {
 
-/// Writes the marginal covariance of each of the solver's poses and landmarks, in the form of docs/covariances.md.
+/// Writes the marginal covariance of the poses and landmarks in `wanted`, in the form of docs/covariances.md.
 /// @throws FileError
-void writeCovariances(const std::string& file, const ISAM2& solver, const ReplayPlan& plan);
+void writeCovariances(const std::string& file, const ISAM2& solver, const Values& wanted, const ReplayPlan& plan);
 
 }  // namespace bonsam::cli

@@ -50,7 +50,7 @@ class Replay {
     if (window_ != nullptr) result_.lateMeasurements = countLate();
     for (const auto& row : newestCovariance_.rowwise()) result_.newestCovariance.emplace_back(row.begin(), row.end());
     if (options_.converge) converge();
-    if (options_.covariancesFile) writeCovariances(*options_.covariancesFile, solver_, plan_);
+    if (options_.covariancesFile) writeCovariances(*options_.covariancesFile, solver_, estimate_, plan_);
     const Values estimate = withDeparted();
     result_.chi2 = chi2(estimate);
     result_.estimate = estimatedGraph<Pose>(graph_, plan_, estimate);
@@ -78,7 +78,7 @@ class Replay {
       result_.seconds += seconds;
       onProgress(index + 1, plan_.steps.size());
     }
-    result_.seconds += secondsOf([&] { estimate_ = solver_.calculateEstimate(); });
+    result_.seconds += secondsOf([&] { estimate_ = wholeEstimate(); });
     result_.memoryGrowthBytes = memory.bytes();
   }
 
@@ -117,10 +117,14 @@ class Replay {
   }
 
   [[nodiscard]] Pose lastEstimateOf(Key pose) const {
-    if (window_ == nullptr || solver_.valueExists(pose)) return solver_.calculateEstimate<Pose>(pose);
+    if (window_ == nullptr || window_->valueExists(pose)) return solver_.calculateEstimate<Pose>(pose);
     const auto isEarlier = [&](const ReplayPlan::Step& step) { return step.pose < pose; };
     const auto step = std::partition_point(plan_.steps.begin(), plan_.steps.end(), isEarlier);
     return fromCoordinates<Pose>(state_.departed.poses.at(step - plan_.steps.begin()));
+  }
+
+  [[nodiscard]] Values wholeEstimate() const {
+    return std::visit([](const auto& solver) { return solver.calculateEstimate(); }, state_.solver);
   }
 
   ISAM2Result update() {
@@ -161,7 +165,7 @@ class Replay {
 
   /// Whether this sighting is of a landmark that has departed, which then starts anew.
   [[nodiscard]] bool bringsBack(const ReplayPlan::Event& event) const {
-    return window_ != nullptr && isSighting(event) && !solver_.valueExists(event.to) && !newValues_.exists(event.to);
+    return window_ != nullptr && isSighting(event) && !window_->valueExists(event.to) && !newValues_.exists(event.to);
   }
 
   [[nodiscard]] std::size_t countLate() const {
@@ -185,7 +189,7 @@ class Replay {
   void actAsFrontEnd(const ReplayPlan::Step& step) {
     constexpr int kEmptyUpdatesAtLoop = 6;
     for (int i = 0; i < (step.closesLoop ? kEmptyUpdatesAtLoop : 1); ++i) count(update());
-    estimate_ = solver_.calculateEstimate();  // The one before lives until this one is read.
+    estimate_ = wholeEstimate();  // The one before lives until this one is read.
     newestPose_ = estimate_.at<Pose>(step.pose);
     newestCovariance_ = solver_.marginalCovariance(step.pose);
   }
@@ -209,7 +213,7 @@ class Replay {
       const ISAM2Result outcome = std::visit([](auto& solver) { return solver.converge(); }, state_.solver);
       convergence.iterations = outcome.iterations;
       convergence.converged = outcome.converged;
-      estimate_ = solver_.calculateEstimate();
+      estimate_ = wholeEstimate();
     });
     result_.convergence = convergence;
   }

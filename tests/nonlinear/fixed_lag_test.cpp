@@ -78,6 +78,53 @@ TEST(FixedLag, DropsAVariableThatNoFactorEverMentions) {
   expectScalar(smoother, X(4), 4, 5);
 }
 
+// In a long window, what departs waits for its batch. A caller must not be able to tell.
+TEST(FixedLag, VariablesDepartOneByOneFromALongWindow) {
+  constexpr int kLength = 20;
+  const Key p = Symbol('p', 0);
+  Smoother smoother(WindowSize{kLength});
+  feedChain(smoother, 0, kLength - 1);
+  smoother.update(Step().guess(p, 7.0), {{p, 3}});
+  std::size_t factorCount = kLength;
+  for (int k = kLength; k < 3 * kLength; ++k) {
+    const ISAM2Result result = feedChain(smoother, k, k);
+    const int gone = k - kLength;
+    ASSERT_EQ(result.marginalized.size(), gone == 3 ? 2 : 1);
+    EXPECT_NEAR(result.marginalized.at<double>(X(gone)), gone, 1e-9);
+    EXPECT_EQ(result.marginalizedWithoutFactors, gone == 3 ? KeyVector{p} : KeyVector());
+    EXPECT_EQ(result.undetermined.size(), gone < 3 ? 1 : 0);
+    EXPECT_EQ(smoother.calculateEstimate().size(), gone < 3 ? kLength + 1 : kLength);
+    expectScalar(smoother, X(gone + 1), gone + 1, gone + 2);
+    EXPECT_NEAR(smoother.getFactors().error(smoother.calculateEstimate()), 0, 1e-12);
+    factorCount = factorCount + 1 + result.marginalFactors.size() - result.consumedFactors.size();
+    EXPECT_EQ(smoother.getISAM2().factorCount(), factorCount);
+
+    const auto isOutside = refusesWith<OutsideWindowError>(formatKey(X(gone)));
+    Step fixing;
+    fixing.fixVariables = {{X(gone)}};
+    EXPECT_FALSE(smoother.valueExists(X(gone)));
+    EXPECT_THAT([&] { return smoother.calculateEstimate<double>(X(gone)); }, isOutside);
+    EXPECT_THAT([&] { return smoother.marginalCovariance(X(gone)); }, isOutside);
+    EXPECT_THAT([&] { smoother.update(Step().prior(X(gone), 0.0)); }, isOutside);
+    EXPECT_THAT([&] { smoother.update(fixing); }, isOutside);
+  }
+}
+
+TEST(FixedLag, AKeyThatHasJustDepartedCanStartAnew) {
+  Smoother smoother(20.0);
+  feedChain(smoother, 0, 22);
+  const std::string before = fingerprint(smoother.getISAM2());
+  EXPECT_THAT([&] { smoother.update(Step().guess(X(1), 0.0).prior(X(1), double{NAN})); },
+              refusesWith<NotFiniteError>());
+  EXPECT_EQ(fingerprint(smoother.getISAM2()), before);
+
+  const ISAM2Result result = smoother.update(Step().guess(X(1), 0.0).between(X(22), X(1), 5.0), {{X(1), 22}});
+  EXPECT_THAT(result.marginalized, IsEmpty());
+  EXPECT_EQ(result.consumedFactors.size(), 3);
+  expectScalar(smoother, X(1), 27, 24);
+  expectScalar(smoother, X(2), 2, 3);
+}
+
 TEST(FixedLag, RunsWithoutEndInFlatMemoryAndWork) {
   constexpr int kTenth = 100000;
   const auto heapInUse = [] {

@@ -52,8 +52,8 @@ TYPED_TEST(Incremental, ReadsChangeNoLaterResult) {
     std::mt19937 random(1);
     int newest = 0;
     for (const Step& step : wander<TypeParam>(6, 155)) {
-      step.addTo(quiet);
-      step.addTo(busy);
+      step.into(quiet);
+      step.into(busy);
       for (unsigned reads = random() % 4; reads > 0; --reads) {
         const Key key = X(random() % (newest + 1));
         const auto alone = busy.calculateEstimate<TypeParam>(key);
@@ -75,7 +75,7 @@ TYPED_TEST(Incremental, DefaultsStayWithinOnePercentOfTheOptimum) {
   ISAM2 isam;
   int count = 0;
   for (const Step& step : wander<TypeParam>(7, 400, 0.05)) {
-    step.addTo(isam);
+    step.into(isam);
     if (++count % 25 != 0) continue;
     ISAM2 converged = isam;
     converged.converge();
@@ -88,7 +88,7 @@ TYPED_TEST(Incremental, DefaultsDoNotDependOnUnitsOrTheScaleOfTheNoise) {
     ISAM2 isam;
     double work = 0;
     for (const Step& step : wander<TypeParam>(8, 300, 0.03, unit, sigmaScale))
-      work += step.addTo(isam).factorsLinearized;
+      work += step.into(isam).factorsLinearized;
     return Vector2(work, isam.error() * sigmaScale * sigmaScale);
   };
   const Vector2 metres = run(1, 1);
@@ -103,9 +103,9 @@ TYPED_TEST(Incremental, ExploringWithPoorGuessesStaysExactAndLocal) {
   const TypeParam motion = TypeParam().retract(Vector::Constant(traits<TypeParam>::dimension, 0.1));
   const SharedNoiseModel noise = sigma(0.1, traits<TypeParam>::dimension);
   TypeParam truth;
-  Step().guess(X(0), truth).prior(X(0), truth, noise).addTo(isam);
+  Step().guess(X(0), truth).prior(X(0), truth, noise).into(isam);
   for (int i = 1; i < 500; ++i) {
-    const ISAM2Result result = Step().guess(X(i), truth).between(X(i - 1), X(i), motion, noise).addTo(isam);
+    const ISAM2Result result = Step().guess(X(i), truth).between(X(i - 1), X(i), motion, noise).into(isam);
     truth = truth * motion;
     ASSERT_TRUE(isam.calculateEstimate<TypeParam>(X(i)).equals(truth, 1e-3)) << "step " << i;
     ASSERT_LT(result.variablesRelinearized, 20U) << "step " << i;
@@ -116,13 +116,13 @@ TYPED_TEST(Incremental, ExploringWithPoorGuessesStaysExactAndLocal) {
 TEST(ISAM2, AVariableSharedByManyFactorsCostsLittleAtEachUpdate) {
   constexpr int kLeaves = 5000;
   ISAM2 isam;
-  Step().guess(L(0), 0.0).prior(L(0), 0.0).addTo(isam);
+  Step().guess(L(0), 0.0).prior(L(0), 0.0).into(isam);
   double sum = 0;
   std::size_t work = 0;
   for (int i = 0; i < kLeaves; ++i) {
     const double reading = std::sin(i) + 3;
     sum += reading;
-    work += Step().guess(X(i), 0.0).prior(X(i), reading).between(L(0), X(i), 0.0).addTo(isam).variablesReeliminated;
+    work += Step().guess(X(i), 0.0).prior(X(i), reading).between(L(0), X(i), 0.0).into(isam).variablesReeliminated;
   }
   // Each leaf measures the hub with variance 2.
   const double information = 1 + kLeaves / 2.0;

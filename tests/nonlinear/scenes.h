@@ -46,8 +46,6 @@ struct Step : ISAM2Edit {
     return *this;
   }
   ISAM2Result into(ISAM2& isam) const { return isam.update(*this); }
-  /// By the short form of `update`, which is lazier.
-  ISAM2Result addTo(ISAM2& isam) const { return isam.update(newFactors, newValues); }
 };
 
 /// Scalars x0 to x3, with a prior of 0 on x0 and steps of 1: estimates 0, 1, 2, 3, and variances 1, 2, 3, 4.

@@ -27,7 +27,9 @@ struct WindowSize {
 /// An `ISAM2` that marginalizes old variables as it goes, so that memory and step time stay flat.
 ///
 /// A variable departs once its time stamp has left the window. It stays longer if it is stamped again, and for ever if
-/// it is kept. An update is all-or-nothing, time stamps included. The rules for threads and copies are `ISAM2`'s.
+/// it is kept. Departed variables are out of reach at once, but are marginalized a whole window at a time, which
+/// costs far less than one by one. An update is all-or-nothing, time stamps included. The rules for threads and copies
+/// are `ISAM2`'s.
 class BONSAM_EXPORT IncrementalFixedLagSmoother {
  public:
   using KeyTimestampMap = std::map<Key, double>;
@@ -41,8 +43,9 @@ class BONSAM_EXPORT IncrementalFixedLagSmoother {
   /// @throws InvalidArgumentError if the count is 0, or a parameter is out of range.
   explicit IncrementalFixedLagSmoother(WindowSize size, const ISAM2Params& params = {});
 
-  /// Adds factors and first guesses, sets time stamps, and marginalizes what has left the window.
+  /// Adds factors and first guesses, sets time stamps, and lets go of what has left the window.
   /// `ISAM2Result::marginalized` has the last estimates of those variables. They may still get factors in this update.
+  /// The handles of their factors are not to be used any more, and are listed as consumed with their batch.
   /// @throws OutsideWindowError, NotFiniteError for a stamp, and what `ISAM2::update` throws.
   ISAM2Result update(const NonlinearFactorGraph& newFactors = {}, const Values& newValues = {},
                      const KeyTimestampMap& timestamps = {}, const std::vector<FactorHandle>& removeFactors = {});
@@ -55,33 +58,40 @@ class BONSAM_EXPORT IncrementalFixedLagSmoother {
   void release(Key key) { window_.release(key); }
 
   /// See `ISAM2::converge`.
-  ISAM2Result converge(int maxIterations = 200) { return isam_.converge(maxIterations); }
+  ISAM2Result converge(int maxIterations = 200);
 
-  [[nodiscard]] Values calculateEstimate() const { return isam_.calculateEstimate(); }
+  /// Whether the window holds this variable.
+  [[nodiscard]] bool valueExists(Key key) const;
+  [[nodiscard]] Values calculateEstimate() const;
+  /// @throws OutsideWindowError, WrongTypeError
   template <class T>
   [[nodiscard]] T calculateEstimate(Key key) const {
-    return isam_.calculateEstimate<T>(key);
+    return isam_.calculateEstimate<T>(checked(key));
   }
-  [[nodiscard]] Matrix marginalCovariance(Key key) const { return isam_.marginalCovariance(key); }
+  /// @throws OutsideWindowError
+  [[nodiscard]] Matrix marginalCovariance(Key key) const { return isam_.marginalCovariance(checked(key)); }
 
   /// Of the variables in the window.
   [[nodiscard]] const KeyTimestampMap& timestamps() const { return window_.stamps(); }
   [[nodiscard]] const std::set<Key>& keptKeys() const { return window_.kept(); }
   /// The factors in the window, oldest first, marginal ones included.
   [[nodiscard]] NonlinearFactorGraph getFactors() const;
-  /// For all other reads.
+  /// For all other reads. It also holds the departed variables that wait for their batch.
   [[nodiscard]] const ISAM2& getISAM2() const { return isam_; }
 
  private:
   friend struct nonlinear::SolverAccess;
 
-  IncrementalFixedLagSmoother(detail::TimeWindow window, ISAM2 isam)
-      : window_(std::move(window)), isam_(std::move(isam)) {}
+  IncrementalFixedLagSmoother(detail::TimeWindow window, ISAM2 isam, KeyVector waiting)
+      : window_(std::move(window)), isam_(std::move(isam)), waiting_(std::move(waiting)) {}
 
+  [[nodiscard]] Key checked(Key key) const;
   void requireInWindow(const ISAM2Edit& edit, const KeyTimestampMap& timestamps) const;
+  ISAM2Result slide(ISAM2Edit& edit, const KeyVector& expired, KeyVector& waiting);
 
   detail::TimeWindow window_;
   ISAM2 isam_;
+  KeyVector waiting_;  // Departed but not yet marginalized; ascending.
 };
 
 }  // namespace bonsam

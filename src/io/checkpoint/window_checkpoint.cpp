@@ -13,6 +13,7 @@ using detail::TimeWindow;
 using nonlinear::SolverAccess;
 
 constexpr const char* kWindowAttachment = "bonsam.window";
+constexpr const char* kWaitingAttachment = "bonsam.window.waiting";
 
 std::string encodeWindow(const TimeWindow& window) {
   ByteWriter out;
@@ -44,12 +45,30 @@ TimeWindow decodeWindow(const std::string& bytes, const ISAM2& solver) {
   return window;
 }
 
+KeyVector decodeWaiting(const Checkpoint& checkpoint, const TimeWindow& window) {
+  const auto found = checkpoint.attachments.find(kWaitingAttachment);
+  if (found == checkpoint.attachments.end()) return {};
+  KeyVector keys;
+  ByteReader in(found->second);
+  in.readInto(keys);
+  in.requireEnd();
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    ByteReader::require(i == 0 || keys[i - 1] < keys[i], "its departed keys are not ascending");
+    ByteReader::require(checkpoint.solver.valueExists(keys[i]) && window.stamps().count(keys[i]) == 0,
+                        "a departed key is on no variable, or has a time stamp");
+  }
+  return keys;
+}
+
 }  // namespace
 
 void saveCheckpoint(const std::filesystem::path& file, const IncrementalFixedLagSmoother& smoother,
                     const CheckpointTypes& types, const Attachments& attachments) {
   Attachments all = attachments;
   all[kWindowAttachment] = encodeWindow(SolverAccess::windowOf(smoother));
+  ByteWriter waiting;
+  waiting.write(SolverAccess::waitingIn(smoother));
+  all[kWaitingAttachment] = std::move(waiting).bytes();
   saveCheckpoint(file, smoother.getISAM2(), types, all);
 }
 
@@ -60,7 +79,8 @@ IncrementalFixedLagSmoother restoreSmoother(Checkpoint&& checkpoint) {
   }
   try {
     TimeWindow window = decodeWindow(found->second, checkpoint.solver);
-    return SolverAccess::smootherOf(std::move(window), std::move(checkpoint.solver));
+    KeyVector waiting = decodeWaiting(checkpoint, window);
+    return SolverAccess::smootherOf(std::move(window), std::move(checkpoint.solver), std::move(waiting));
   } catch (const FormatError& cause) {
     throw FormatError(std::string("restoreSmoother: the checkpoint's window is invalid: ") + cause.what());
   }
