@@ -38,10 +38,6 @@ ISAM2Result Solver::update(const NonlinearFactorGraph& newFactors, const Values&
   const bool relinearizes = considersRelinearization(number) || (edit != nullptr && edit->forceRelinearize);
   const bool iterates = relinearizes && !params_.relinearizeThreshold;
   const bool edits = edit != nullptr && doesMoreThanAdd(*edit);
-
-  // Most updates need the steps only well enough to tell what is due, and leave the rest to reads.
-  const bool isRough = iterates && !edits && !newFactors.empty() && !params_.wildfireThreshold &&
-                       !params_.doglegRadius && !params_.listMovedKeys && progress_.roughUpdates < kMostRoughUpdates;
   const int freeBefore = graph_.forest().freeDirections();
 
   if ((!progress_.isSettled && relinearizes) || (edits && owesSteps())) settle();
@@ -52,6 +48,8 @@ ISAM2Result Solver::update(const NonlinearFactorGraph& newFactors, const Values&
   eliminate();
   if (edits && graph_.forest().freeDirections() > freeBefore) holdWhatCameLoose();
 
+  // Most updates need the steps only well enough to tell what is due, and leave the rest to reads.
+  const bool isRough = iterates && !edits && !newFactors.empty() && allowsRoughPass();
   // Back-substitution waits for a read, unless the update itself needs the steps.
   const bool needsSteps =
       iterates || considersRelinearization(number + 1) || params_.listMovedKeys || params_.doglegRadius;
@@ -143,6 +141,12 @@ bool Solver::settle(bool roughly) {
     }
   }
   return assessment.isUrgent || hasStaleWeights || progress_.isLagging;
+}
+
+/// Robust weights, trust regions and the list of what moved all go by the steps themselves.
+bool Solver::allowsRoughPass() const {
+  return !graph_.hasReweightedTerms() && !params_.doglegRadius && !params_.listMovedKeys &&
+         !params_.wildfireThreshold && progress_.roughUpdates < kMostRoughUpdates;
 }
 
 bayestree::Wildfire Solver::wildfire(bool isRough) const {

@@ -122,6 +122,7 @@ class Solver {
   }
   [[nodiscard]] static bool changesFactors(const ISAM2Edit& edit);
   [[nodiscard]] static bool doesMoreThanAdd(const ISAM2Edit& edit);
+  [[nodiscard]] bool allowsRoughPass() const;
   [[nodiscard]] bool owesSteps() const { return !progress_.isSettled || progress_.roughUpdates > 0; }
   [[nodiscard]] bayestree::Wildfire wildfire(bool isRough = false) const;
   [[nodiscard]] double sumOfErrors();
