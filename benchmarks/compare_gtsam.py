@@ -52,7 +52,7 @@ def compare(source: Input, options: argparse.Namespace, subtract_walk: bool, ear
         case = CASES[name]
         if case.gtsam not in gtsam:
             work = partial(run_gtsam, source, case.gtsam, steps, subtract_walk)
-            gtsam[case.gtsam] = repeated(partial(in_fresh_process, work), options.repeats)
+            gtsam[case.gtsam] = repeated(partial(in_fresh_process, work), options.gtsam_repeats)
         settings = [f"--steps={steps}", *([] if case.bonsam_defaults else case.gtsam.bonsam_options())]
         bonsam = repeated(partial(run_bonsam, options.bonsam, source, graph, settings), options.repeats)
         rows.append(Row(name, source.name, graph.is_spatial, steps, bonsam, gtsam[case.gtsam], case.gtsam in reusable))
@@ -70,7 +70,8 @@ def describe_method(options: argparse.Namespace, subtract_walk: bool) -> str:
     walk = "leave out" if subtract_walk else "show no sign of"
     return (
         f"Bonsam against the gtsam {version('gtsam')} wheel on one core of {processor}: {extent}, medians of "
-        f"{options.repeats}, each run in a fresh process. Ratios are GTSAM's time over Bonsam's, and MB is the growth "
+        f"{options.repeats} for Bonsam and {options.gtsam_repeats} for GTSAM, "
+        "each run in a fresh process. Ratios are GTSAM's time over Bonsam's, and MB is the growth "
         f"of resident memory. GTSAM's times {walk} a walk of the whole tree at each update, which only feeds a "
         "statistic; the last column has its time as measured."
     )
@@ -81,6 +82,7 @@ def main() -> int:
     add_input_options(parser)
     parser.add_argument("--cases", nargs="+", choices=CASES, default=["stock", "defaults"], help="default: %(default)s")
     parser.add_argument("--repeats", type=positive, default=3, help="runs to take the median of (default: 3)")
+    parser.add_argument("--gtsam-repeats", type=positive, help="the same for GTSAM, whose runs are long")
     parser.add_argument("--steps", type=positive, help="stop after this many poses")
     parser.add_argument("--core", type=int, default=max(os.sched_getaffinity(0)), help="the core that both run on")
     parser.add_argument("--reuse-gtsam", type=Path, metavar="FILE", help="take GTSAM's side from an earlier --json")
@@ -88,6 +90,7 @@ def main() -> int:
     parser.add_argument("--markdown", type=Path, metavar="FILE", help="also write the tables to a file")
     parser.add_argument("--plot", type=Path, metavar="FILE", help="draw the time of each step (.png, .svg or .pdf)")
     options = parser.parse_args()
+    options.gtsam_repeats = options.gtsam_repeats or options.repeats
     sources = chosen_inputs(parser, options)
     earlier = report.read_json(options.reuse_gtsam) if options.reuse_gtsam else []
 
