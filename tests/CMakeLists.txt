@@ -1,10 +1,13 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(BONSAM_TEST_OPTIMIZATION -O1 CACHE STRING "For the tests' own code, which is mostly compiled and hardly run")
+
 # One test program, bonsam_<name>_tests, linked as a user's program would be.
 function(bonsam_add_tests name)
   add_executable(bonsam_${name}_tests ${ARGN})
-  target_compile_options(bonsam_${name}_tests PRIVATE -Wall -Wextra -O1 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+  target_compile_options(bonsam_${name}_tests PRIVATE -Wall -Wextra ${BONSAM_TEST_OPTIMIZATION}
+                         $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   target_include_directories(bonsam_${name}_tests PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(bonsam_${name}_tests PRIVATE bonsam::bonsam GTest::gmock GTest::gtest_main)
   gtest_discover_tests(bonsam_${name}_tests DISCOVERY_MODE PRE_TEST)
